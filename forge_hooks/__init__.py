@@ -1,0 +1,3 @@
+"""Git hooks that judge lockfiles, scope and signed review."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,41 @@
+"""The failures that end a command, each with its exit code."""
+
+
+class ForgeError(Exception):
+    """An expected failure: `message` names the cause and `fix` the way out."""
+
+    exit_code = 3
+    code = "cannot-check"
+
+    def __init__(
+        self,
+        message: str,
+        fix: str | None = None,
+        *,
+        code: str | None = None,
+        path: str | None = None,
+        line: int | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.message = message
+        self.fix = fix
+        self.code = code or self.code
+        self.path = path
+        self.line = line
+
+
+class UsageError(ForgeError):
+    """The command was called wrongly."""
+
+    exit_code = 2
+    code = "usage"
+
+
+class PolicyError(UsageError):
+    """The policy that should judge the change is invalid."""
+
+    code = "policy-invalid"
+
+
+class CannotCheckError(ForgeError):
+    """Something that the verdict depends on could not be seen."""

@@ -1,0 +1,1 @@
+"""The policy, `forge-hooks.toml`: its model, schema, loading and editing."""

@@ -1,0 +1,19 @@
+"""The guard files: those that decide whether and how the gates run."""
+
+from forge_hooks.policy.model import POLICY_FILE
+
+AGENT_SETTINGS = (".claude/settings.json", ".codex/hooks.json", ".codex/config.toml", ".cursor/hooks.json")
+
+GUARD_FILES = (
+    POLICY_FILE,
+    ".pre-commit-config.yaml",
+    "lefthook.yml",
+    ".husky",
+    ".github/workflows",
+    ".github/actions",
+    ".gitlab-ci.yml",
+    "**/.gitattributes",
+    ".gitmodules",
+    *AGENT_SETTINGS,
+)
+"""Globs, to be matched without regard to letter case. A folder has no final slash, so a link in its place counts."""

@@ -1,0 +1,53 @@
+"""Keeping text from a repository harmless: on a terminal, in a pasted command and in a log."""
+
+import re
+import shlex
+
+_NAMED_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
+_USER_INFO = re.compile(r"(?<=://)[^/\s\"]+@")
+_SECRET_PARAMETER = re.compile(
+    r"([?&][\w.-]{0,40}(?:token|secret|password|passwd|signature|credential|key|sig|auth)=)[^&#\s\"']+", re.IGNORECASE
+)
+
+
+def visible(text: str) -> str:
+    """Spell out control characters, bidirectional marks and bytes that are not UTF-8."""
+    return text if text.isprintable() else "".join(char if char.isprintable() else _escape(char) for char in text)
+
+
+def _escape(char: str) -> str:
+    point = ord(char)
+    if 0xDC80 <= point <= 0xDCFF:
+        return f"\\x{point - 0xDC00:02x}"
+    if point < 0x80:
+        return _NAMED_ESCAPES.get(char, f"\\x{point:02x}")
+    return f"\\u{point:04x}" if point <= 0xFFFF else f"\\U{point:08x}"
+
+
+def well_formed(text: str) -> str:
+    """Spell out only what UTF-8 cannot carry, since strict JSON readers refuse a lone surrogate."""
+    return text if text.isascii() else "".join(_escape(c) if "\ud800" <= c <= "\udfff" else c for c in text)
+
+
+def quote(word: str) -> str:
+    """One shell word that survives both `visible` and being pasted."""
+    if word.isprintable():
+        return shlex.quote(word)
+    raw = word.encode("utf-8", "surrogateescape" if _from_bytes(word) else "surrogatepass")
+    return "$'" + "".join(chr(b) if 32 <= b < 127 and b not in b"'\\" else f"\\x{b:02x}" for b in raw) + "'"
+
+
+def _from_bytes(word: str) -> bool:
+    return all("\udc80" <= char <= "\udcff" for char in word if "\ud800" <= char <= "\udfff")
+
+
+def redact(text: str) -> str:
+    """Hide the credentials of every URL in the text."""
+    if "://" not in text:
+        return text
+    text = _USER_INFO.sub(lambda found: found[0] if found[0] == "git@" else "***@", text)
+    return _SECRET_PARAMETER.sub(r"\1***", text)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
