@@ -1,0 +1,111 @@
+"""Which branches a repository or its remote has, and which of them is the default."""
+
+from typing import NamedTuple
+
+from forge_hooks.errors import CannotCheckError
+from forge_hooks.git.repository import Repository
+from forge_hooks.text import quote
+
+STORE_BRANCH = "forge-reviews"
+
+
+class Branches(NamedTuple):
+    tips: dict[str, str]
+    """Branch name to commit. The review store is no line of work, so it is not among them."""
+    heads: tuple[str | None, ...]
+    """The names that HEAD is known by, the most trusted first."""
+    remote: str | None
+    """None for a repository's own branches."""
+    store: str | None = None
+    """The tip of the review store."""
+
+    @classmethod
+    def of(cls, tips: dict[str, str], heads: tuple[str | None, ...], remote: str | None) -> "Branches":
+        work = {name: tip for name, tip in tips.items() if name not in (STORE_BRANCH, "HEAD")}
+        return cls(work, heads, remote, tips.get(STORE_BRANCH))
+
+    def find_default(self) -> str | None:
+        return next((name for name in (*self.heads, "main", "master") if name in self.tips), None)
+
+    def default(self) -> str:
+        if found := self.find_default():
+            return found
+        example = quote(min(self.tips, default="main"))
+        if self.remote is None:
+            fix = f"git symbolic-ref HEAD refs/heads/{example}"
+        else:
+            fix = f"git fetch {quote(self.remote)} && git remote set-head {quote(self.remote)} {example}"
+        raise CannotCheckError(
+            "the default branch is unknown: HEAD names none, and there is no main or master", f"name it, as in: {fix}"
+        )
+
+
+def default_remote(repo: Repository, branch: str | None = None) -> str | None:
+    """The remote that a branch follows, else `origin`, else the only one."""
+    remotes = repo.remotes()
+    followed = repo.config(f"branch.{branch}.remote") if branch else None
+    for name in (followed, "origin"):
+        if name in remotes:
+            return name
+    return remotes[0] if len(remotes) == 1 else None
+
+
+def own_branches(repo: Repository) -> Branches:
+    """As a server sees them."""
+    return Branches.of(repo.refs("refs/heads/"), (repo.current_branch(),), None)
+
+
+def tracked_branches(repo: Repository, remote: str) -> Branches:
+    """The remote's branches as of the last fetch."""
+    prefix = f"refs/remotes/{remote}/"
+    head = repo.symbolic_ref(f"{prefix}HEAD")
+    return Branches.of(repo.refs(prefix), (head and head.removeprefix(prefix),), remote)
+
+
+def default_branch(repo: Repository) -> str:
+    """The default branch's name, from what is known without the network."""
+    remote = default_remote(repo, repo.current_branch())
+    tracked = tracked_branches(repo, remote) if remote else None
+    if tracked and (found := tracked.find_default()):
+        return found
+    own = own_branches(repo)
+    if repo.work_dir is None:
+        return own.default()
+    # In a clone, HEAD is only what happens to be checked out.
+    if found := own._replace(heads=()).find_default():
+        return found
+    if tracked and tracked.tips:
+        return tracked.default()
+    if len(own.tips) <= 1:
+        return next(iter(own.tips), repo.current_branch() or "main")
+    raise CannotCheckError(
+        "the default branch is unknown: no remote names one, and there is no main or master",
+        f"name it, as in: git branch --move {quote(min(own.tips))} main",
+    )
+
+
+def branch_tip(repo: Repository, branch: str) -> str | None:
+    """The newer of a local branch and the remote's; the remote's if they have diverged."""
+    remote = default_remote(repo, branch)
+    local = repo.ref(f"refs/heads/{branch}")
+    tracked = repo.ref(f"refs/remotes/{remote}/{branch}") if remote else None
+    if local and tracked and repo.merge_base(local, tracked) == tracked:
+        return local
+    return tracked or local
+
+
+def branch_named_by(repo: Repository, revision: str) -> str | None:
+    """The branch that `main`, `origin/main`, `refs/heads/main` or `HEAD` stands for; None for `main~1` or an id."""
+    if revision in ("HEAD", "@"):
+        return repo.current_branch()
+    name = revision.removeprefix("refs/").removeprefix("heads/")
+    if repo.ref(f"refs/heads/{name}"):
+        return name
+    name = name.removeprefix("remotes/")
+    if name in repo.remotes():
+        name += "/HEAD"
+    if not repo.ref(f"refs/remotes/{name}"):
+        return None
+    name = (repo.symbolic_ref(f"refs/remotes/{name}") or name).removeprefix("refs/remotes/")
+    remote = next((remote for remote in repo.remotes() if name.startswith(f"{remote}/")), name.partition("/")[0])
+    return name.removeprefix(f"{remote}/")

@@ -1,0 +1,31 @@
+"""Finding a work tree's root without opening the repository, for commands that need no more than that."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+STATE_FOLDER = "forge-hooks"
+
+
+class Location(NamedTuple):
+    work_dir: Path
+    git_dir: Path
+
+    @property
+    def common_dir(self) -> Path:
+        return common_dir_of(self.git_dir)
+
+
+def locate(start: Path) -> Location | None:
+    for folder in (start, *start.parents):
+        marker = folder / ".git"
+        if (marker / "HEAD").exists():
+            return Location(folder, marker.resolve())
+        if marker.is_file() and (text := os.fsdecode(marker.read_bytes())).startswith("gitdir: "):
+            return Location(folder, (folder / text.removeprefix("gitdir: ").rstrip("\r\n")).resolve())
+    return None
+
+
+def common_dir_of(git_dir: Path) -> Path:
+    pointer = git_dir / "commondir"
+    return (git_dir / os.fsdecode(pointer.read_bytes()).rstrip("\r\n")).resolve() if pointer.is_file() else git_dir

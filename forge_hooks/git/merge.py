@@ -1,0 +1,43 @@
+"""Three-way merging of text, in memory, so that it gives one result in every kind of repository."""
+
+from forge_hooks.git.binding import pygit2
+
+_BLOB = 3
+
+
+class _MemoryObjects(pygit2.OdbBackend):
+    def __init__(self) -> None:
+        super().__init__()
+        self.blobs: dict[pygit2.Oid, bytes] = {}
+
+    def read_cb(self, object_id: pygit2.Oid) -> tuple[int, bytes]:
+        return _BLOB, self.blobs[object_id]
+
+    def exists_cb(self, object_id: pygit2.Oid) -> bool:
+        return object_id in self.blobs
+
+    def refresh_cb(self) -> None:
+        """libgit2 requires this; memory needs no refreshing."""
+
+    def entry(self, content: bytes) -> pygit2.IndexEntry:
+        # pygit2 decodes the result as UTF-8. Latin-1 maps any bytes there and back, with the lines unchanged.
+        text = content.decode("latin-1").encode()
+        object_id = pygit2.hash(text)
+        self.blobs[object_id] = text
+        return pygit2.IndexEntry("file", object_id, pygit2.enums.FileMode.BLOB)
+
+
+def merge_text(ancestor: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+    """The clean merge, or None for a conflict. Two different edits of content that holds a NUL byte conflict."""
+    if ancestor in (ours, theirs) or ours == theirs:
+        return theirs if ours == ancestor else ours
+    if any(b"\0" in content for content in (ancestor, ours, theirs)):
+        return None
+    objects, database, scratch = _MemoryObjects(), pygit2.Odb(), pygit2.Repository()
+    database.add_backend(objects, 1)
+    scratch.set_odb(database)
+    try:
+        merged = scratch.merge_file_from_index(objects.entry(ancestor), objects.entry(ours), objects.entry(theirs))
+    except RuntimeError:  # pygit2 cannot return a result with no content.
+        return None
+    return merged.contents.encode("latin-1") if merged.automergeable else None

@@ -1,0 +1,38 @@
+"""Talking to a remote. This goes through git, so that the user's credentials and settings work."""
+
+from collections.abc import Sequence
+
+from forge_hooks.git.branches import Branches, tracked_branches
+from forge_hooks.git.objects import decode_name
+from forge_hooks.git.process import complaint
+from forge_hooks.git.repository import Repository
+
+
+def live_branches(repo: Repository, remote: str, url: str | None = None) -> Branches:
+    """The remote's branches at this moment. `url` is where it is reached, if that is not where it is fetched from."""
+    listing = decode_name(repo.git.run("ls-remote", "--symref", "--", url or remote, "HEAD", "refs/heads/*"))
+    tips: dict[str, str] = {}
+    head = None
+    for value, _, name in (row.partition("\t") for row in listing.split("\n")):
+        if value.startswith("ref: "):
+            head = value.removeprefix("ref: refs/heads/") if name == "HEAD" else head
+        elif name.startswith("refs/heads/"):
+            tips[name.removeprefix("refs/heads/")] = value
+    remembered = tracked_branches(repo, remote).heads if remote in repo.remotes() else ()
+    return Branches.of(tips, (head, *remembered), remote)
+
+
+def fetch(repo: Repository, remote: str, refspecs: Sequence[str], *, unshallow: bool = False) -> None:
+    """Fetch objects. Only a refspec with a destination moves a ref, so `--force-with-lease` keeps its meaning."""
+    options = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", "--refmap="]
+    if unshallow and repo.is_shallow:
+        options.append("--unshallow")
+    repo.git.run("fetch", *options, "--", remote, *refspecs)
+    repo.refresh()
+
+
+def push(repo: Repository, remote: str, refspec: str) -> str | None:
+    """Push one ref without running the hooks. Returns git's complaint, or None if it went through."""
+    options = ["--quiet", "--no-verify", "--no-follow-tags", "--no-recurse-submodules"]
+    done = repo.git.attempt("push", *options, "--", remote, refspec)
+    return complaint(done) if done.returncode else None

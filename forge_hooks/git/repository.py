@@ -1,0 +1,227 @@
+"""An open repository: its objects, refs and settings, whichever backend reads them."""
+
+import hashlib
+import os
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from forge_hooks.errors import CannotCheckError, UsageError
+from forge_hooks.git.backend import Backend, UnsupportedError
+from forge_hooks.git.locate import STATE_FOLDER, locate
+from forge_hooks.git.objects import Commit, RawTree, parse_commit, parse_tree
+
+if TYPE_CHECKING:
+    from forge_hooks.git.process import Git
+
+_Answer = TypeVar("_Answer")
+
+UNSHALLOW = "git fetch --unshallow"
+
+
+class Repository:
+    """With no path, the repository that git would use here, as its variables say. With one, those are ignored."""
+
+    def __init__(self, path: Path | None = None, *, plumbing: bool = False) -> None:
+        self._from_env = path is None
+        self._start = (path or Path.cwd()).resolve()
+        self._plumbing_only = plumbing
+        if self._from_env:
+            _anchor_index_variable(self._start)
+        self._backends = [self._open()]
+        self.git_dir = self._backends[0].git_dir
+        self.common_dir = self._backends[0].common_dir
+        self.work_dir = self._backends[0].work_dir
+        self.raw_tree = lru_cache(maxsize=512)(self._raw_tree)
+        self.unstored: dict[str, str] = {}
+        """Blob id to path, for work-tree files that were hashed but not written to the object database."""
+
+    def _open(self) -> Backend:
+        if not self._plumbing_only:
+            from forge_hooks.git.libgit import LibgitBackend
+
+            try:
+                return LibgitBackend(self._start, self._from_env)
+            except UnsupportedError:
+                pass
+        return self._open_plumbing()
+
+    def _open_plumbing(self) -> Backend:
+        from forge_hooks.git.plumbing import PlumbingBackend
+
+        return PlumbingBackend(self._start, self._from_env)
+
+    def ask(self, question: Callable[[Backend], _Answer]) -> _Answer:
+        """For the git layer alone: put a question to libgit2, and to the plumbing if that cannot answer it."""
+        try:
+            return question(self._backends[0])
+        except UnsupportedError:
+            if len(self._backends) == 1:
+                self._backends.append(self._open_plumbing())
+            return question(self._backends[1])
+
+    def close(self) -> None:
+        for backend in self._backends:
+            backend.close()
+
+    def refresh(self) -> None:
+        """Forget what was read before a fetch, such as the shallow boundary."""
+        self.close()
+        self._backends = [self._open()]
+
+    @cached_property
+    def git(self) -> "Git":
+        """For the git layer alone."""
+        from forge_hooks.git.process import Git
+
+        return Git(self.work_dir or self.git_dir, self._from_env)
+
+    @property
+    def uses_plumbing(self) -> bool:
+        return type(self._backends[-1]).__name__ == "PlumbingBackend"
+
+    @property
+    def state_dir(self) -> Path:
+        """Where this work tree's own state lives. The folder may not exist yet."""
+        return self.git_dir / STATE_FOLDER
+
+    @property
+    def shared_state_dir(self) -> Path:
+        """Where state lives that all linked work trees share. The folder may not exist yet."""
+        return self.common_dir / STATE_FOLDER
+
+    @property
+    def root(self) -> Path:
+        if self.work_dir is None:
+            raise UsageError("this command needs a work tree, and the repository has none", "run it in a clone")
+        return self.work_dir
+
+    @property
+    def is_shallow(self) -> bool:
+        return (self.common_dir / "shallow").exists()
+
+    def config(self, key: str) -> str | None:
+        return self.ask(lambda backend: backend.config(key))
+
+    def config_flag(self, key: str, default: bool = False) -> bool:
+        value = self.config(key)
+        return default if value is None else value.lower() not in ("false", "no", "off", "0", "")
+
+    @cached_property
+    def ignore_case(self) -> bool:
+        return self.config_flag("core.ignorecase")
+
+    def remotes(self) -> list[str]:
+        return self.ask(lambda backend: backend.remotes())
+
+    def kind(self, object_id: str) -> str | None:
+        """ "commit", "tree", "blob" or "tag"; None where the repository lacks the object."""
+        header = self._backends[0].header(object_id)
+        return header[0] if header else None
+
+    def size(self, object_id: str) -> int:
+        if object_id in self.unstored:
+            return (self.root / self.unstored[object_id]).lstat().st_size
+        header = self._backends[0].header(object_id)
+        if header is None:
+            raise self._missing(object_id)
+        return header[1]
+
+    def read(self, object_id: str) -> bytes:
+        if path := self.unstored.get(object_id):
+            file = self.root / path
+            raw = os.fsencode(os.readlink(file)) if file.is_symlink() else file.read_bytes()
+            if self.blob_id(raw) == object_id:
+                return raw
+            self.ask(lambda backend: backend.hash_file(path, store=True))
+        data = self._backends[0].read(object_id)
+        if data is None:
+            raise self._missing(object_id)
+        return data
+
+    def _missing(self, object_id: str) -> CannotCheckError:
+        if self.is_shallow:
+            return CannotCheckError(f"this shallow clone lacks object {object_id}", UNSHALLOW)
+        return CannotCheckError(f"object {object_id} is missing or damaged", "git fetch --all && git fsck")
+
+    def write(self, kind: str, data: bytes) -> str:
+        return self._backends[0].write(kind, data)
+
+    def blob_id(self, data: bytes) -> str:
+        return hashlib.new(self._backends[0].hash_name, b"blob %d\0" % len(data) + data).hexdigest()
+
+    def commit(self, commit_id: str) -> Commit:
+        return parse_commit(commit_id, self.read(commit_id))
+
+    def _raw_tree(self, tree_id: str) -> RawTree:
+        return parse_tree(tree_id, self.read(tree_id))
+
+    def tree_of(self, object_id: str | None) -> str | None:
+        """The tree of a commit, or a tree itself. None stands for the empty tree throughout."""
+        if object_id is None:
+            return None
+        data = self.read(object_id)
+        return parse_commit(object_id, data).tree if data.startswith(b"tree ") else object_id
+
+    def peel(self, object_id: str) -> str:
+        """What a tag object points at in the end; any other id as it is."""
+        while self.kind(object_id) == "tag":
+            object_id = self.read(object_id).split(None, 2)[1].decode()
+        return object_id
+
+    def find_commit(self, revision: str) -> str | None:
+        found = self.ask(lambda backend: backend.resolve(revision))
+        found = found and self.peel(found)
+        return found if found and self.kind(found) == "commit" else None
+
+    def resolve(self, revision: str) -> str:
+        """The commit that a user's revision names."""
+        if found := self.find_commit(revision):
+            return found
+        if self.is_shallow:
+            raise CannotCheckError(f"unknown revision in this shallow clone: {revision}", UNSHALLOW)
+        raise UsageError(f"unknown revision: {revision}", "check its spelling with `git branch --all`, or: git fetch")
+
+    def ref(self, name: str) -> str | None:
+        return self.ask(lambda backend: backend.ref(name))
+
+    def refs(self, prefix: str) -> dict[str, str]:
+        """The refs below a prefix that ends in `/`, by their names without it."""
+        found = self.ask(lambda backend: backend.refs(prefix))
+        return {name.removeprefix(prefix): object_id for name, object_id in found.items()}
+
+    def symbolic_ref(self, name: str) -> str | None:
+        return self.ask(lambda backend: backend.symbolic_ref(name))
+
+    def update_ref(self, name: str, new: str, old: str | None) -> bool:
+        """False if the ref is no longer at `old` (None: absent), or another process holds its lock."""
+        return self.ask(lambda backend: backend.update_ref(name, new, old))
+
+    def head(self) -> str | None:
+        """None before the first commit."""
+        return self.ref("HEAD")
+
+    def current_branch(self) -> str | None:
+        """None when HEAD is detached."""
+        target = self.symbolic_ref("HEAD")
+        return target.removeprefix("refs/heads/") if target else None
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        """None for unrelated histories."""
+        found = one if one == other else self._backends[0].merge_base(one, other)
+        if found is None and self.is_shallow:
+            raise CannotCheckError(f"this shallow clone lacks the history that joins {one} and {other}", UNSHALLOW)
+        return found
+
+    def commits(self, tip: str, excluded: Sequence[str] = ()) -> list[str]:
+        """What `tip` reaches and no excluded commit does, children before parents."""
+        return self._backends[0].commits(tip, excluded)
+
+
+def _anchor_index_variable(start: Path) -> None:
+    # Git means a relative GIT_INDEX_FILE from the root. From a subfolder, libgit2 would read an empty index.
+    index = os.environ.get("GIT_INDEX_FILE")
+    if index and not os.path.isabs(index):
+        found = locate(start)
+        os.environ["GIT_INDEX_FILE"] = str((found.work_dir if found else start) / index)

@@ -1,0 +1,97 @@
+"""What is not committed yet: the index, the work tree and a merge in progress."""
+
+import os
+import re
+import stat
+from pathlib import Path
+
+from forge_hooks.errors import CannotCheckError
+from forge_hooks.git.objects import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Entry, FileChange, decode_name
+from forge_hooks.git.repository import Repository
+from forge_hooks.git.trees import entry_at
+from forge_hooks.text import quote
+
+
+def staged_changes(repo: Repository, base: str | None) -> list[FileChange]:
+    """The index against a commit, sorted. Inside `commit -a` or `commit PATH`, that is git's temporary index."""
+    _ = repo.root  # A bare repository has no index: every file would look deleted.
+    changes, conflicts = repo.ask(lambda backend: backend.staged(repo.tree_of(base)))
+    if conflicts:
+        raise CannotCheckError(
+            f"{conflicts[0]} has an unresolved conflict", f"resolve it, then: git add -- {quote(conflicts[0])}"
+        )
+    return sorted(changes, key=lambda change: change.path)
+
+
+def worktree_changes(repo: Repository, base: str | None, *, untracked: bool = True) -> list[FileChange]:
+    """What `git add --all` would stage, against a commit, sorted. `repo.read` can read the new blobs."""
+    submodules = _declared_submodules(repo)
+    changes, conflicts = repo.ask(lambda backend: backend.staged(repo.tree_of(base)))
+    by_path = {change.path: change for change in changes}
+    for path in {*conflicts, *submodules, *repo.ask(lambda backend: backend.unstaged(untracked))}:
+        old = entry_at(repo, base, path)
+        by_path[path] = FileChange(path, old, _on_disk(repo, path, by_path[path].new if path in by_path else old))
+    return [by_path[path] for path in sorted(by_path) if by_path[path].old != by_path[path].new]
+
+
+def index_entry(repo: Repository, path: str) -> Entry | None:
+    return repo.ask(lambda backend: backend.index_entry(path))
+
+
+def merging_parents(repo: Repository) -> tuple[str, ...]:
+    """The commits being merged in. A clean merge has no MERGE_HEAD yet, and names them in variables."""
+    merge_head = repo.git_dir / "MERGE_HEAD"
+    if merge_head.exists():
+        named = merge_head.read_text("ascii", "replace").split()
+    else:
+        named = [name.removeprefix("GITHEAD_") for name in os.environ if name.startswith("GITHEAD_")]
+    return tuple(commit for name in named if (commit := repo.find_commit(name.lower())))
+
+
+def submodule_head(folder: Path) -> str | None:
+    """The commit that a nested repository has checked out."""
+    if not (folder / ".git").exists():
+        return None
+    nested = Repository(folder)
+    try:
+        return nested.head()
+    finally:
+        nested.close()
+
+
+def _declared_submodules(repo: Repository) -> list[str]:
+    # `ignore = all` in this file hides a moved submodule from the diff, so each one is looked at directly.
+    file = repo.root / ".gitmodules"
+    text = decode_name(file.read_bytes()) if file.is_file() else ""
+    paths = re.findall(r'(?m)^[ \t]*path[ \t]*=[ \t]*"?([^"\r\n\0]+)', text)
+    return [path for path in paths if (entry := index_entry(repo, path)) and entry.mode == SUBMODULE]
+
+
+def _on_disk(repo: Repository, path: str, indexed: Entry | None) -> Entry | None:
+    file = repo.root / path
+    try:
+        mode = file.lstat().st_mode
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    if any((repo.root / folder).is_symlink() for folder in Path(path).parents[:-1]):
+        return None
+    if stat.S_ISDIR(mode):
+        commit = submodule_head(file)
+        return Entry(SUBMODULE, commit) if commit else indexed if indexed and indexed.mode == SUBMODULE else None
+    if stat.S_ISLNK(mode):
+        entry = Entry(SYMLINK, repo.blob_id(os.fsencode(os.readlink(file))))
+    elif stat.S_ISREG(mode):
+        entry = Entry(_file_mode(repo, mode, indexed), repo.ask(lambda backend: backend.hash_file(path, store=False)))
+    else:
+        return None
+    if entry != indexed:
+        repo.unstored[entry.id] = path
+    return entry
+
+
+def _file_mode(repo: Repository, mode: int, indexed: Entry | None) -> int:
+    if indexed and indexed.mode == SYMLINK and not repo.config_flag("core.symlinks", default=True):
+        return SYMLINK
+    if repo.config_flag("core.filemode", default=True):
+        return EXECUTABLE if mode & stat.S_IXUSR else FILE
+    return indexed.mode if indexed and indexed.is_file else FILE
