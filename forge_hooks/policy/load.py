@@ -1,0 +1,81 @@
+"""From bytes to a valid policy."""
+
+import contextlib
+import hashlib
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from forge_hooks import __version__
+from forge_hooks.errors import PolicyError
+from forge_hooks.policy.model import POLICY_FILE, Policy, policy_from_document
+
+MAX_POLICY_BYTES = 1 << 20
+SCHEMA_FILE = Path(__file__).with_name("schema.json")
+
+
+def load_policy(data: bytes, name: str = POLICY_FILE, state_dir: Path | None = None) -> Policy:
+    """Parse and validate. `state_dir` remembers what was valid, which spares later runs the validator's imports."""
+    text = decode_policy(data, name)
+    document = _parse(text, name)
+    marker = state_dir and state_dir / "valid-policies" / hashlib.sha256(_validator_identity() + data).hexdigest()
+    if marker is None or not marker.exists():
+        from forge_hooks.policy.validate import validate
+
+        validate(document, text, name)
+        if marker:
+            with contextlib.suppress(OSError):
+                marker.parent.mkdir(parents=True, exist_ok=True)
+                marker.touch()
+    return policy_from_document(document)
+
+
+def load_policy_file(file: Path, name: str = POLICY_FILE, state_dir: Path | None = None) -> Policy:
+    """A file that does not exist means the defaults."""
+    data = read_policy_file(file, name)
+    return Policy() if data is None else load_policy(data, name, state_dir)
+
+
+def read_policy_file(file: Path, name: str = POLICY_FILE) -> bytes | None:
+    try:
+        with open(file, "rb") as stream:
+            return stream.read(MAX_POLICY_BYTES + 1)
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise PolicyError(f"cannot read {name}: {error.strerror}", path=name) from error
+
+
+def refuse_oversized(size: int, name: str) -> None:
+    if size > MAX_POLICY_BYTES:
+        raise PolicyError(f"{name} is larger than the limit of 1 MiB", "shorten its lists with globs", path=name)
+
+
+def decode_policy(data: bytes, name: str) -> str:
+    refuse_oversized(len(data), name)
+    try:
+        return data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise PolicyError(f"{name} is not UTF-8 text", "save it as UTF-8", path=name, line=line) from error
+
+
+def _parse(text: str, name: str) -> dict[str, Any]:
+    import tomli
+
+    try:
+        return tomli.loads(text)
+    except tomli.TOMLDecodeError as error:
+        conflicted = re.search(r"(?m)^<{7} ", text)
+        cause = "it holds conflict markers" if conflicted else error.msg
+        raise PolicyError(
+            f"{name} is not valid TOML: {cause}", f"mend line {error.lineno} of {name}", path=name, line=error.lineno
+        ) from error
+    except (RecursionError, ValueError) as error:
+        raise PolicyError(f"{name} cannot be read: {error}", f"simplify {name}", path=name) from error
+
+
+@cache
+def _validator_identity() -> bytes:
+    return __version__.encode() + SCHEMA_FILE.read_bytes()

@@ -1,0 +1,87 @@
+"""Checking a policy against its schema, and saying on which line it is wrong."""
+
+import difflib
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from jsonschema import Draft202012Validator, ValidationError, validators
+
+from forge_hooks.errors import PolicyError
+from forge_hooks.policy.consistency import Problem, inconsistencies
+from forge_hooks.policy.lines import line_of
+from forge_hooks.policy.load import SCHEMA_FILE
+from forge_hooks.policy.model import POLICY_VERSION, policy_from_document
+
+_TYPE_NAMES = {
+    "array": "a list",
+    "boolean": "true or false",
+    "integer": "a whole number",
+    "object": "a table",
+    "string": "a text in quotes",
+}
+
+# JSON Schema takes 2.0 for an integer; TOML tells the two apart.
+_Validator = validators.extend(  # type: ignore[no-untyped-call]
+    Draft202012Validator,
+    type_checker=Draft202012Validator.TYPE_CHECKER.redefine("integer", lambda _, value: type(value) is int),
+)
+
+
+def validate(document: dict[str, Any], text: str, name: str) -> None:
+    problem = next(_schema_problems(document), None) or next(inconsistencies(policy_from_document(document)), None)
+    if problem:
+        raise PolicyError(problem.message, problem.fix, path=name, line=line_of(text, problem.where))
+
+
+def _schema_problems(document: dict[str, Any]) -> Iterator[Problem]:
+    version = document.get("version")
+    if type(version) is int and version > POLICY_VERSION:
+        yield Problem(
+            ("version",),
+            f"the policy has format version {version}, and this release reads up to {POLICY_VERSION}",
+            "upgrade forge-hooks",
+        )
+    schema = json.loads(SCHEMA_FILE.read_bytes())
+    for error in _Validator(schema).iter_errors(document):
+        yield _unknown_key(error, schema) if error.validator == "additionalProperties" else _wrong_value(error)
+
+
+def _unknown_key(error: Any, schema: dict[str, Any]) -> Problem:
+    known = list(error.schema["properties"])
+    key = next(key for key in error.instance if key not in known)
+    where = (*error.absolute_path, key)
+    homes = [table for table, inner in schema["properties"].items() if key in inner.get("properties", ())]
+    if homes:
+        fix = f"move it under [{homes[0]}]"
+    elif key in schema["properties"]:
+        fix = "move it to the top level, outside any table"
+    else:
+        fix = f"did you mean `{_nearest(key, known)}`? The keys here are: {', '.join(known)}"
+    return Problem(where, f"unknown key `{_dotted(where)}`", fix)
+
+
+def _wrong_value(error: ValidationError) -> Problem:
+    where = tuple(error.absolute_path)
+    key, expected = _dotted(where), error.validator_value
+    match error.validator:
+        case "type":
+            wanted = _TYPE_NAMES[str(expected)]
+        case "enum" if isinstance(expected, list):
+            suggestion = _nearest(error.instance if isinstance(error.instance, str) else "", expected)
+            return Problem(where, f"`{key}` must be one of: {', '.join(expected)}", f'did you mean "{suggestion}"?')
+        case "minimum":
+            wanted = f"at least {expected}"
+        case "minLength":
+            wanted = "a text that is not empty"
+        case _:
+            wanted = str(expected)
+    return Problem(where, f"`{key}` must be {wanted}", f"make it {wanted}")
+
+
+def _nearest(word: str, known: list[str]) -> str:
+    return difflib.get_close_matches(word[:100], known, n=1, cutoff=0)[0]
+
+
+def _dotted(where: tuple[str | int, ...]) -> str:
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in where).removeprefix(".")
