@@ -1,0 +1,126 @@
+"""The scope gate's verdict on a change."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+from forge_hooks.change import Change
+from forge_hooks.findings import Finding, PathClass, empty_split
+from forge_hooks.git.branches import branch_tip, default_branch
+from forge_hooks.git.history import own_changes
+from forge_hooks.git.trees import entry_at
+from forge_hooks.scope.classes import Classifier, Limit
+from forge_hooks.scope.explain import finding_for
+from forge_hooks.text import quote
+
+_PATHS_IN_A_FIX = 20
+
+
+class Outcome(NamedTuple):
+    findings: list[Finding]
+    split: dict[PathClass, list[str]]
+
+
+def check_change(change: Change, classifier: Classifier, approved_by_human: Callable[[str], bool]) -> Outcome:
+    """`approved_by_human` says whether a human signed a path's content as the change leaves it."""
+    outcome = Outcome([], empty_split())
+    for file in change.files:
+        if all(entry_at(change.repo, parent, file.path) != file.new for parent in change.merged):
+            outcome.split[classifier.classify(file.path, deleted=file.new is None)].append(file.path)
+    work = [path for path in outcome.split["work"] if not classifier.is_forbidden(path)]
+    added_in = _forbidden_in_history(change, classifier)
+    outcome.split["forbidden"] = sorted({*outcome.split["forbidden"], *added_in})
+    for path_class, paths in outcome.split.items():
+        fix = _history_fix(change, added_in) if path_class == "forbidden" and added_in else _undo(change, paths)
+        for path in paths:
+            if finding := finding_for(classifier, path, path_class, fix):
+                if path in added_in:
+                    finding = replace(finding, message=f"{finding.message} (commit {added_in[path][:12]} adds it)")
+                outcome.findings.append(finding)
+    for limit in classifier.limits:
+        outcome.findings.extend(spec_findings(change, limit, work, approved_by_human))
+    return outcome
+
+
+def audit(paths: Iterable[str], classifier: Classifier) -> Outcome:
+    """Tracked files that are forbidden."""
+    split = empty_split()
+    split["forbidden"] = sorted(filter(classifier.is_forbidden, paths))
+    fix = f"git rm --cached -- {_words(split['forbidden'])}"
+    findings = (finding_for(classifier, path, "forbidden", fix) for path in split["forbidden"])
+    return Outcome([finding for finding in findings if finding], split)
+
+
+def spec_findings(
+    change: Change, limit: Limit, work: list[str], approved_by_human: Callable[[str], bool]
+) -> Iterator[Finding]:
+    """Under a role with a spec, nothing else may change until that spec has landed or a human has approved it."""
+    spec = limit.spec_path
+    others = [path for path in work if path != spec]
+    if spec is None or not others:
+        return
+    present = change.after.entry(spec)
+    if present is None:
+        state, fix = "does not exist yet", f"write {spec}, commit it alone, and have a human approve it"
+    elif present == entry_at(change.repo, _destination_tip(change), spec) or approved_by_human(spec):
+        return
+    else:
+        state = "is neither on the target branch nor approved by a human"
+        fix = f"commit it alone, then have a human run: forge-hooks review approve {quote(spec)}"
+    for path in others:
+        yield Finding(
+            gate="scope",
+            code="spec-not-approved",
+            path=path,
+            message=f"{path} changed before the spec of {limit} was agreed: {spec} {state}",
+            fix=fix,
+            cause=f"changed before {spec} was agreed",
+        )
+
+
+def _destination_tip(change: Change) -> str | None:
+    if change.target_tip and change.target not in (None, change.branch):
+        return change.target_tip
+    if change.default_branch:
+        return change.policy_commit
+    return branch_tip(change.repo, default_branch(change.repo))
+
+
+def _forbidden_in_history(change: Change, classifier: Classifier) -> dict[str, str]:
+    """Each forbidden path that a commit of the change writes, with the oldest such commit; those come last."""
+    repo = change.repo
+    if not classifier.policy.forbidden or change.head is None or repo.kind(change.head) != "commit":
+        return {}
+    # A branch can have several merge bases with its destination; all that the destination has is excused.
+    destination = change.policy_commit if change.base != change.target_tip and not change.initial else None
+    added_in: dict[str, str] = {}
+    for commit in repo.commits(change.head, [known for known in (change.base, destination) if known]):
+        for file in own_changes(repo, commit):
+            if file.new and classifier.is_forbidden(file.path):
+                added_in.pop(file.path, None)
+                added_in[file.path] = commit
+    return added_in
+
+
+def _history_fix(change: Change, added_in: dict[str, str]) -> str:
+    oldest = change.repo.commit(next(reversed(added_in.values())))
+    start = oldest.parents[0][:12] if oldest.parents else "--root"
+    return f"a later deletion is not enough; take it out of the commits that hold it: git rebase --interactive {start}"
+
+
+def _undo(change: Change, paths: list[str]) -> str:
+    words = _words(paths)
+    if change.mode == "staged":
+        return f"git restore --staged -- {words}" if change.base else f"git rm --cached -- {words}"
+    if change.mode == "worktree":
+        return f"git stash push --include-untracked -- {words}"
+    if change.base is None:
+        return f"git rm --cached -- {words} && git commit"
+    return f"git restore --source={change.base[:12]} --staged --worktree -- {words} && git commit"
+
+
+def _words(paths: list[str]) -> str:
+    # Git reads these as patterns, which would take `app/[id].js` for `app/i.js`.
+    literal = (f":(literal){path}" if path[0] == ":" or set(path) & set("*?[\\") else path for path in paths)
+    return " ".join(map(quote, islice(literal, _PATHS_IN_A_FIX)))

@@ -1,0 +1,120 @@
+"""Real repositories, and the real command run in them."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+PROJECT = Path(__file__).resolve().parent.parent
+PROGRAM = str(Path(sys.executable).with_name("forge-hooks"))
+HASH = "sha512-" + "A" * 86 + "=="
+
+
+class Result:
+    def __init__(self, done):
+        self.code = done.returncode
+        self.out = done.stdout.decode("utf-8", "surrogateescape")
+        self.err = done.stderr.decode("utf-8", "surrogateescape")
+        self.text = self.out + self.err
+        assert "Traceback" not in self.text and "internal-error" not in self.text, self.text
+
+    def __repr__(self):
+        return f"exit {self.code}\n{self.text}"
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    def codes(self, severity="error"):
+        return {finding["code"] for finding in self.json["findings"] if finding["severity"] == severity}
+
+    def refused(self, code):
+        """For text output, as through a git hook."""
+        return self.code != 0 and f"error[{code}]" in self.text
+
+
+class Repo:
+    def __init__(self, path):
+        self.path = Path(path)
+
+    @classmethod
+    def create(cls, path, *options):
+        Path(path).mkdir(parents=True, exist_ok=True)
+        repo = cls(path)
+        repo.git("init", "--initial-branch=main", *options)
+        return repo
+
+    def clone(self, path, *options):
+        self.git("clone", *options, self.path.as_uri(), str(path))
+        return Repo(path)
+
+    def run(self, *argv, stdin=b"", env=None, cwd="."):
+        """A value of None in `env` removes the variable."""
+        variables = {name: value for name, value in (os.environ | (env or {})).items() if value is not None}
+        stdin = stdin.encode() if isinstance(stdin, str) else stdin
+        argv = [str(word) for word in argv]
+        return Result(subprocess.run(argv, cwd=self.path / cwd, env=variables, input=stdin, capture_output=True))
+
+    def git(self, *arguments, **options):
+        """Run a git command that must work, and return its output."""
+        result = self.run("git", *arguments, **options)
+        assert result.code == 0, result
+        return result.out.strip()
+
+    def try_git(self, *arguments, **options):
+        return self.run("git", *arguments, **options)
+
+    def forge(self, *arguments, **options):
+        return self.run(PROGRAM, *arguments, **options)
+
+    def forge_ok(self, *arguments, **options):
+        result = self.forge(*arguments, **options)
+        assert result.code == 0, result
+        return result
+
+    def check(self, *arguments, **options):
+        return self.forge("check", "--format", "json", *arguments, **options)
+
+    def write(self, files):
+        """Path to text or bytes; None deletes."""
+        for name, content in files.items():
+            file = self.path / name
+            if content is None:
+                file.unlink()
+            else:
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def read(self, name):
+        return (self.path / name).read_text(encoding="utf-8")
+
+    def stage(self, files=None):
+        self.write(files or {})
+        self.git("add", "--all")
+
+    def commit(self, files=None, message="change"):
+        """Commit everything, past any hooks, and return the commit's id."""
+        self.stage(files)
+        self.git("commit", "--no-verify", "--allow-empty", "-m", message)
+        return self.git("rev-parse", "HEAD")
+
+    def try_commit(self, files=None):
+        """Commit everything through the hooks."""
+        self.stage(files)
+        return self.try_git("commit", "-m", "change")
+
+
+def npm_lock(host="npm.corp.example", names=("alpha",)):
+    packages = {"": {"name": "app", "dependencies": dict.fromkeys(names, "*")}}
+    for name in names:
+        address = f"https://{host}/{name}/-/{name}-1.0.0.tgz"
+        packages[f"node_modules/{name}"] = {"version": "1.0.0", "resolved": address, "integrity": HASH}
+    return json.dumps({"name": "app", "lockfileVersion": 3, "packages": packages}, indent=2) + "\n"
+
+
+def make_key(folder, name, kind="ed25519", passphrase=""):
+    """A new SSH key; the public half is beside it, with `.pub`."""
+    key = Path(folder, name)
+    subprocess.run(["ssh-keygen", "-q", "-t", kind, "-N", passphrase, "-C", name, "-f", key], check=True)
+    return key
