@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from forge_hooks.globs import Globs
+
 POLICY_FILE = "forge-hooks.toml"
 POLICY_VERSION = 1
 
@@ -72,6 +74,10 @@ class Policy(NamedTuple):
     scope: ScopePolicy = ScopePolicy()
     reviewers: tuple[Reviewer, ...] = ()
     review: ReviewPolicy = ReviewPolicy()
+
+    def is_protected(self, branch: str | None) -> bool:
+        """Whether the review gate guards the branch."""
+        return branch is not None and Globs(self.review.branches, ignore_case=True).matches(branch)
 
     def allowing(self, urls: tuple[str, ...]) -> "Policy":
         """This policy, as if the URLs stood in `lockfiles.allow`."""

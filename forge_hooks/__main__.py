@@ -1,0 +1,5 @@
+import sys
+
+from forge_hooks.cli.main import main
+
+sys.exit(main())

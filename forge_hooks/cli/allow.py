@@ -1,0 +1,28 @@
+"""`forge-hooks allow`."""
+
+import argparse
+
+from forge_hooks.cli.options import source_prefix
+from forge_hooks.cli.parser import set_examples
+from forge_hooks.cli.reporting import say
+from forge_hooks.git.repository import Repository
+from forge_hooks.policy.model import POLICY_FILE
+from forge_hooks.setup.trusted import allow_source
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("url", type=source_prefix, metavar="URL", help="a URL prefix, or a bare host name")
+    set_examples(parser, "allow https://npm.corp.example/release/")
+
+
+def run(args: argparse.Namespace) -> int:
+    added = allow_source(Repository(), args.url)
+    if not added:
+        say(f"{POLICY_FILE} already allows {args.url}")
+        return 0
+    say(*(f"Allowed {url}" + ("" if url == args.url else " (already in use)") for url in added))
+    say(
+        "A change is judged by its base's policy, so commit this alone and push it to the default branch first:",
+        f"  git add {POLICY_FILE} && git commit -m 'Allow a package source' {POLICY_FILE}",
+    )
+    return 0

@@ -1,0 +1,41 @@
+"""`forge-hooks check`."""
+
+import argparse
+
+from forge_hooks import gate
+from forge_hooks.cli.options import add_allow_option, add_only_option, add_policy_option, named_policy
+from forge_hooks.cli.parser import set_examples
+from forge_hooks.cli.reporting import add_format_option, print_report
+from forge_hooks.git.repository import Repository
+from forge_hooks.output.progress import progress
+from forge_hooks.verdicts import verdict
+
+_MODES = {
+    "staged": "the index against HEAD (the default)",
+    "worktree": "the work tree against HEAD, untracked files too",
+    "all": "every tracked file, old findings too",
+    "ci": "the pull request or push that this CI job runs for",
+}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    modes = parser.add_mutually_exclusive_group()
+    for mode, summary in _MODES.items():
+        modes.add_argument(f"--{mode}", dest="mode", action="store_const", const=mode, help=summary)
+    modes.add_argument("--range", metavar="A..B", help="from the merge base of A and B to B, under A's policy")
+    add_only_option(parser)
+    add_policy_option(parser)
+    parser.add_argument("--branch", metavar="NAME", help="the branch that the change comes from, for roles")
+    parser.add_argument("--target", metavar="BRANCH", help="the branch that it goes to, for review")
+    add_allow_option(parser)
+    add_format_option(parser)
+    set_examples(parser, "check", "check --range origin/main..HEAD --only lockfiles,scope --format json")
+
+
+def run(args: argparse.Namespace) -> int:
+    args.mode = "range" if args.range is not None else args.mode or "staged"
+    with progress("checking"):
+        repo = Repository()
+        options = gate.Options(args.only, tuple(args.allow), named_policy(args.policy, repo.shared_state_dir))
+        report = verdict(repo, args.mode, options, revisions=args.range, branch=args.branch, target=args.target)
+    return print_report(report, args.format)

@@ -1,0 +1,53 @@
+"""Running as a git hook, natively or under the pre-commit framework."""
+
+import argparse
+import sys
+
+from forge_hooks import gate
+from forge_hooks.cli.reporting import print_report
+from forge_hooks.errors import UsageError
+from forge_hooks.events import framework, git_hooks
+from forge_hooks.findings import Report
+from forge_hooks.git.repository import Repository
+from forge_hooks.output.progress import progress
+from forge_hooks.verdicts import verdict
+
+
+def run_git_hook(args: argparse.Namespace) -> int:
+    with progress("checking"):
+        report = _report(Repository(), args, gate.Options(args.only, tuple(args.allow)))
+    # Standard output belongs to git, as in `git push --porcelain`.
+    return print_report(report, args.format, sys.stderr)
+
+
+def _report(repo: Repository, args: argparse.Namespace, options: gate.Options) -> Report:
+    match args.hook:
+        case "pre-push":
+            return gate.judge_push(git_hooks.pre_push(repo, _pushed_refs(), args.remote, args.url), options)
+        case "pre-receive":
+            return gate.judge_push(git_hooks.pre_receive(repo, _pushed_refs()), options)
+        case "framework":
+            return _under_framework(repo, options)
+    return verdict(repo, "staged", options)
+
+
+def _pushed_refs() -> bytes:
+    if sys.stdin is None or sys.stdin.isatty():
+        raise UsageError(
+            "this hook reads the pushed refs from standard input, and there is none",
+            "let git run it, or judge a range: forge-hooks check --range origin/main..HEAD",
+        )
+    return sys.stdin.buffer.read()
+
+
+def _under_framework(repo: Repository, options: gate.Options) -> Report:
+    if push := framework.pushed(repo):
+        return gate.judge_push(push, options)
+    if revisions := framework.given_range():
+        return verdict(repo, "range", options, revisions=revisions)
+    if framework.is_committing():
+        return verdict(repo, "staged", options)
+    from forge_hooks.events.ci import on_known_service
+
+    mode = "ci" if on_known_service() else "staged"
+    return gate.combine(f"{mode} and all", [verdict(repo, mode, options), verdict(repo, "all", options)])

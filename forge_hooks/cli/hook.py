@@ -1,0 +1,45 @@
+"""`forge-hooks hook`: what the shims, the pre-commit framework and the coding agents run."""
+
+import argparse
+
+from forge_hooks.cli.options import add_allow_option, add_only_option
+from forge_hooks.cli.parser import set_examples
+from forge_hooks.cli.reporting import add_format_option
+
+AGENTS = ("claude", "codex", "cursor")
+
+_GIT_HOOKS = {
+    "pre-commit": "judge what is being committed",
+    "pre-merge-commit": "judge a merge that is being committed",
+    "pre-push": "judge every ref of a push; git's list of them is standard input",
+    "pre-receive": "the same, on the server",
+    "framework": "judge whatever the pre-commit framework or prek is running for",
+}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    hooks = parser.add_subparsers(dest="hook", metavar="HOOK", required=True)
+    for name, summary in _GIT_HOOKS.items():
+        hook = hooks.add_parser(name, help=summary, description=summary)
+        if name == "pre-push":
+            hook.add_argument("remote", nargs="?", default="origin", help="the remote's name, as git passes it")
+            hook.add_argument("url", nargs="?", help="its address, as git passes it")
+        add_only_option(hook)
+        add_allow_option(hook)
+        add_format_option(hook)
+        set_examples(hook, f"hook {name}")
+    for name in AGENTS:
+        summary = f"judge an action of the {name} agent; its event is standard input"
+        set_examples(hooks.add_parser(name, help=summary, description=summary), f"hook {name}")
+    set_examples(parser, "hook pre-commit")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.hook in AGENTS:
+        from forge_hooks.cli.agent_hook import run_agent_hook
+
+        return run_agent_hook(args.hook)
+    from forge_hooks.cli.git_hook import run_git_hook
+
+    args.mode = "push" if args.hook in ("pre-push", "pre-receive") else "staged"
+    return run_git_hook(args)

@@ -1,0 +1,60 @@
+"""Printing: reports in the chosen format, and plain messages."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import TextIO
+
+from forge_hooks.errors import ForgeError
+from forge_hooks.findings import Report
+from forge_hooks.output import FORMATS, text
+from forge_hooks.text import redact, visible
+
+
+def add_format_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--format", choices=FORMATS, default="text", help="how to report (default: text)")
+
+
+def format_named_in(words: Sequence[str]) -> str:
+    """The format of a command line that could not be parsed."""
+    words = words[: words.index("--")] if "--" in words else words
+    line = f" {' '.join(words)} ".replace(" --format=", " --format ")
+    return next((name for name in FORMATS if f" --format {name} " in line), "text")
+
+
+def print_report(report: Report, format_name: str, text_stream: TextIO | None = None) -> int:
+    """Print the report, and return its exit code."""
+    if format_name == "text":
+        stream = text_stream or sys.stdout
+        write(text.render(report, text.wants_colour(stream)), stream)
+    else:
+        write(import_module(f"forge_hooks.output.{format_name}").render(report), sys.stdout)
+    return report.exit_code
+
+
+def report_error(error: ForgeError, mode: str, format_name: str) -> int:
+    report = Report.of_error(mode, error)
+    if format_name == "text":
+        write(text.paragraphs(report.findings, text.wants_colour(sys.stderr)).removesuffix("\n"), sys.stderr)
+        return report.exit_code
+    return print_report(report, format_name)
+
+
+def say(*lines: str, stream: TextIO | None = None) -> None:
+    """Print lines that may hold text from the repository."""
+    write("".join(f"{visible(redact(line))}\n" for line in lines), stream or sys.stdout)
+
+
+def write(output: str, stream: TextIO) -> None:
+    """A reader that has gone away changes no verdict. Output that is lost in any other way is a failure."""
+    try:
+        stream.write(output)
+        stream.flush()
+    except OSError as error:
+        # Python would try the buffered text again at exit, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if output and stream is not sys.stderr and not isinstance(error, BrokenPipeError):
+            write(f"forge-hooks: cannot write the output: {error.strerror}\n", sys.stderr)
+            raise SystemExit(3) from error

@@ -1,0 +1,67 @@
+"""What git tells the pre-push and pre-receive hooks."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from forge_hooks.errors import UsageError
+from forge_hooks.events.push import Push, RefUpdate, needed_branches, push_of
+from forge_hooks.git.branches import STORE_BRANCH, Branches, own_branches
+from forge_hooks.git.objects import decode_name
+from forge_hooks.git.repository import Repository
+from forge_hooks.policy.source import standing_policy
+
+_ID = r"[0-9a-f]{40}(?:[0-9a-f]{24})?"
+_PRE_PUSH = re.compile(rf".+ (?P<new>{_ID}) (?P<ref>[^ ]+) (?P<old>{_ID})")
+_PRE_RECEIVE = re.compile(rf"(?P<old>{_ID}) (?P<new>{_ID}) (?P<ref>[^ ]+)")
+
+
+def pre_receive(repo: Repository, stdin: bytes) -> Push:
+    updates = _updates(stdin, _PRE_RECEIVE, "OLD NEW REF")
+    return push_of(repo, [_through_symbolic_ref(repo, update) for update in updates], own_branches(repo))
+
+
+def pre_push(repo: Repository, stdin: bytes, remote: str, url: str | None) -> Push:
+    from forge_hooks.git.remote import live_branches
+
+    updates = _updates(stdin, _PRE_PUSH, "LOCAL_REF LOCAL_ID REMOTE_REF REMOTE_ID")
+    # The last fetch may be old, or may never have happened, and the server will judge by what it has now.
+    before = live_branches(repo, remote, url) if updates else Branches({}, (), remote)
+    return outgoing(repo, updates, before, url or remote)
+
+
+def outgoing(repo: Repository, updates: Sequence[RefUpdate], before: Branches, url: str) -> Push:
+    """A push from a clone, after fetching whatever the verdict needs and the clone lacks."""
+    needs_store = any(update.branch == STORE_BRANCH for update in updates)
+    if before.tips:
+        _fetch_missing(repo, url, before, [before.default()])
+        policy = standing_policy(repo, before.tips[before.default()]).policy
+        _fetch_missing(repo, url, before, needed_branches(updates, before, policy))
+        needs_store = needs_store or bool(policy.reviewers)
+    if needs_store and before.store:
+        from forge_hooks.review.sync import fetch_store
+
+        fetch_store(repo, before.remote or url, before.store)
+    return push_of(repo, updates, before)
+
+
+def _fetch_missing(repo: Repository, url: str, before: Branches, branches: Iterable[str]) -> None:
+    from forge_hooks.git.remote import fetch
+
+    if missing := [f"refs/heads/{name}" for name in branches if repo.kind(before.tips[name]) is None]:
+        fetch(repo, url, missing)
+
+
+def _through_symbolic_ref(repo: Repository, update: RefUpdate) -> RefUpdate:
+    # A push to an alias such as master -> main moves main, so it has to meet main's rules.
+    return update._replace(ref=repo.symbolic_ref(update.ref) or update.ref)
+
+
+def _updates(stdin: bytes, layout: re.Pattern[str], spelled: str) -> list[RefUpdate]:
+    updates = []
+    for line in filter(None, decode_name(stdin).replace("\r\n", "\n").split("\n")):
+        found = layout.fullmatch(line)
+        if found is None:
+            raise UsageError(f"the hook's input is not `{spelled}`: {line[:200]}", "pass git's input on unchanged")
+        old, new = (found[side] if found[side].strip("0") else None for side in ("old", "new"))
+        updates.append(RefUpdate(found["ref"], old, new))
+    return updates

@@ -1,0 +1,98 @@
+"""The changes that a clone can name by itself: what is staged, the work tree, and a range."""
+
+from forge_hooks.change import Change
+from forge_hooks.errors import CannotCheckError, UsageError
+from forge_hooks.git import trees
+from forge_hooks.git.branches import branch_named_by, branch_tip, default_branch
+from forge_hooks.git.objects import FileChange, decode_name
+from forge_hooks.git.repository import Repository
+from forge_hooks.git.worktree import merging_parents, staged_changes, worktree_changes
+from forge_hooks.policy.model import Policy
+from forge_hooks.policy.source import standing_policy
+
+
+def staged(repo: Repository, branch: str | None = None, target: str | None = None) -> Change:
+    head = repo.head()
+    return _uncommitted(repo, "staged", head, staged_changes(repo, head), branch, target)
+
+
+def worktree(repo: Repository, branch: str | None = None, target: str | None = None) -> Change:
+    head = repo.head()
+    return _uncommitted(repo, "worktree", head, worktree_changes(repo, head), branch, target)
+
+
+def _uncommitted(
+    repo: Repository, mode: str, head: str | None, files: list[FileChange], branch: str | None, target: str | None
+) -> Change:
+    current = repo.current_branch()
+    target = _branch_name(repo, target) or current
+    return Change(
+        repo=repo,
+        mode=mode,
+        base=head,
+        head=None,
+        files=tuple(files),
+        policy_commit=head,
+        branch=_branch_name(repo, branch) or current or _branch_being_rebased(repo),
+        target=target,
+        target_tip=head if target is None or target == current else _existing_tip(repo, target),
+        merged=merging_parents(repo),
+        initial=head is None,
+    )
+
+
+def revision_range(
+    repo: Repository, text: str, branch: str | None = None, target: str | None = None, policy: Policy | None = None
+) -> Change:
+    """`A..B`: from their merge base to B, under A's policy unless one is given."""
+    start, dots, end = text.replace("...", "..", 1).partition("..")
+    if not dots or not (start or end):
+        raise UsageError(f"{text} is not a range", "write it as A..B, for example: --range origin/main..HEAD")
+    start, end = start or "HEAD", end or "HEAD"
+    old, new = repo.resolve(start), repo.resolve(end)
+    base = repo.merge_base(old, new)
+    source = _branch_name(repo, branch) or branch_named_by(repo, end)
+    if source is None and new == repo.head():
+        source = repo.current_branch()
+    return Change(
+        repo=repo,
+        mode="range",
+        base=base,
+        head=new,
+        files=tuple(trees.diff(repo, base, new)),
+        policy_commit=old,
+        branch=source,
+        target=_branch_name(repo, target) or branch_named_by(repo, start) or _likely_target(repo, old, source, policy),
+        target_tip=old,
+    )
+
+
+def _likely_target(repo: Repository, start: str, source: str | None, policy: Policy | None) -> str | None:
+    """Where a range goes whose start is no branch name. Guessing nothing would switch the review gate off."""
+    policy = policy or standing_policy(repo, start).policy
+    if not policy.review.branches or policy.is_protected(source):
+        return source
+    try:
+        default = default_branch(repo)
+    except CannotCheckError as error:
+        raise CannotCheckError("the range does not say which branch it goes to", "add --target BRANCH") from error
+    tip = branch_tip(repo, default)
+    return default if tip is None or repo.merge_base(start, tip) == start else source
+
+
+def _branch_name(repo: Repository, given: str | None) -> str | None:
+    return given and (branch_named_by(repo, given) or given.removeprefix("refs/heads/"))
+
+
+def _existing_tip(repo: Repository, target: str) -> str:
+    if tip := branch_tip(repo, target):
+        return tip
+    raise UsageError(f"there is no branch {target}", "check its spelling with `git branch --all`, or: git fetch")
+
+
+def _branch_being_rebased(repo: Repository) -> str | None:
+    for folder in ("rebase-merge", "rebase-apply"):
+        file = repo.git_dir / folder / "head-name"
+        if file.is_file() and (name := decode_name(file.read_bytes()).strip()).startswith("refs/heads/"):
+            return name.removeprefix("refs/heads/")
+    return None

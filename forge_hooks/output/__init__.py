@@ -1,0 +1,3 @@
+"""Turning a report into text. A format is a module here with `render(report) -> str`."""
+
+FORMATS = ("text", "json", "sarif", "github", "gitlab")

@@ -1,0 +1,32 @@
+"""The report for programs."""
+
+import json
+from typing import Any
+
+from forge_hooks.findings import Finding, Report
+from forge_hooks.text import redact, well_formed
+
+_ALWAYS = ("gate", "code", "severity", "path", "line", "package", "message", "fix")
+_WHERE_KNOWN = ("id", "purl", "ref")
+
+
+def render(report: Report) -> str:
+    return json.dumps(document(report), indent=2) + "\n"
+
+
+def document(report: Report) -> dict[str, Any]:
+    return {
+        "version": 1,
+        "status": report.status,
+        "mode": report.mode,
+        "base": report.base,
+        "head": report.head,
+        "findings": [_finding(finding) for finding in report.findings],
+        "scope": {name: [well_formed(path) for path in paths] for name, paths in report.scope.items()},
+    }
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    names = (*_ALWAYS, *(name for name in _WHERE_KNOWN if getattr(finding, name)))
+    values = {name: getattr(finding, name) for name in names}
+    return {name: well_formed(redact(value)) if isinstance(value, str) else value for name, value in values.items()}

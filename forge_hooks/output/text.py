@@ -1,0 +1,76 @@
+"""The report for people."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import TextIO
+
+from forge_hooks.findings import Finding, Report
+from forge_hooks.text import count, redact, visible
+
+_NAMES_SHOWN = 12
+_EXCERPT_WIDTH = 200
+_COLOURS = {"error": "1;31", "warning": "1;33", "refused": "1;31", "passed": "32"}
+
+
+def wants_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def render(report: Report, colour: bool = False) -> str:
+    return paragraphs(report.findings, colour) + summary(report, colour) + "\n"
+
+
+def paragraphs(findings: Iterable[Finding], colour: bool = False) -> str:
+    """One paragraph for each cause. Errors come last, nearest the prompt."""
+    groups = sorted(grouped(findings), key=lambda group: group[0].severity == "error")
+    return "".join("\n".join(_paragraph(group, colour)) + "\n\n" for group in groups)
+
+
+def grouped(findings: Iterable[Finding]) -> list[list[Finding]]:
+    groups: dict[object, list[Finding]] = {}
+    for number, finding in enumerate(findings):
+        lockfile = finding.path if finding.package else None
+        key = (finding.severity, finding.code, finding.cause, finding.ref, lockfile) if finding.cause else number
+        groups.setdefault(key, []).append(finding)
+    return list(groups.values())
+
+
+def others(group: list[Finding]) -> str:
+    """The rest of a group, in a few words."""
+    names = list(dict.fromkeys(finding.package or finding.path or "" for finding in group[1:]))
+    listed = ", ".join(names[:_NAMES_SHOWN]) + (", ..." if len(names) > _NAMES_SHOWN else "")
+    return f"and {len(group) - 1} more {group[0].cause}: {listed}"
+
+
+def summary(report: Report, colour: bool = False) -> str:
+    if report.status == "error":
+        return "forge-hooks: " + _paint("could not check" if report.failure == 3 else "stopped", "error", colour)
+    severities = [finding.severity for finding in report.findings]
+    totals = ", ".join(count(severities.count(name), name) for name in ("error", "warning") if name in severities)
+    verdict = _paint(report.status, report.status, colour)
+    return f"forge-hooks: {verdict} ({report.mode}, {count(report.files, 'file')})" + (f": {totals}" if totals else "")
+
+
+def _paragraph(group: list[Finding], colour: bool) -> Iterator[str]:
+    first = group[0]
+    yield f"{_paint(f'{first.severity}[{first.code}]', first.severity, colour)}: {_clean(first.message)}"
+    place = (first.path or "") + (f":{first.line}" if first.path and first.line else "")
+    if first.ref:
+        place = f"{place} ({first.ref})" if place else first.ref
+    if place:
+        yield f"  --> {visible(place)}"
+    if first.excerpt:
+        excerpt = _clean(first.excerpt.strip())
+        yield f"   |  {excerpt[:_EXCERPT_WIDTH]}{'...' if len(excerpt) > _EXCERPT_WIDTH else ''}"
+    if len(group) > 1:
+        yield f"   = {_clean(others(group))}"
+    if first.fix:
+        yield f"   = fix: {_clean(first.fix)}"
+
+
+def _clean(text: str) -> str:
+    return visible(redact(text))
+
+
+def _paint(text: str, meaning: str, colour: bool) -> str:
+    return f"\x1b[{_COLOURS[meaning]}m{text}\x1b[0m" if colour else text

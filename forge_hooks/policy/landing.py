@@ -1,0 +1,67 @@
+"""A change is judged by its base's policy, so an edit of the policy has to land first. This says how."""
+
+from typing import NamedTuple
+
+from forge_hooks.change import Change
+from forge_hooks.errors import ForgeError
+from forge_hooks.git.branches import default_remote, tracked_branches
+from forge_hooks.git.history import first_parent_line
+from forge_hooks.git.trees import diff, entry_at
+from forge_hooks.policy.model import POLICY_FILE, Policy
+from forge_hooks.policy.source import policy_at
+from forge_hooks.text import quote
+
+_COMMIT = "git commit -m 'Update the forge-hooks policy'"
+
+
+class RemotePolicy(NamedTuple):
+    """The policy that will judge the push, where this branch has edited it since."""
+
+    policy: Policy
+    remote: str
+    branch: str
+
+
+def policy_awaiting_edit(change: Change) -> RemotePolicy | None:
+    repo = change.repo
+    remote = default_remote(repo, change.branch)
+    if remote is None or change.base is None:
+        return None
+    tracked = tracked_branches(repo, remote)
+    branch = tracked.find_default()
+    ours = change.before.entry(POLICY_FILE)
+    try:
+        if branch is None or ours == entry_at(repo, tracked.tips[branch], POLICY_FILE):
+            return None
+        if ours == entry_at(repo, repo.merge_base(tracked.tips[branch], change.base), POLICY_FILE):
+            return None
+        return RemotePolicy(policy_at(repo, tracked.tips[branch]), remote, branch)
+    except ForgeError:
+        return None  # This only feeds an early warning; the push itself reports such a fault.
+
+
+def fix_for_unlanded_edit(change: Change) -> str:
+    if change.head is None:
+        return (
+            f"the edited {POLICY_FILE} allows this, but it counts only once it has landed. Commit it alone, and push "
+            f"that commit to the default branch first: git add {POLICY_FILE} && {_COMMIT} {POLICY_FILE}"
+        )
+    remote = change.remote or default_remote(change.repo, change.target) or "origin"
+    branch = change.default_branch or change.target or "main"
+    return f"this change's own {POLICY_FILE} allows this; land that first: {landing_push(change, remote, branch)}"
+
+
+def landing_push(change: Change, remote: str, branch: str) -> str:
+    """The command that puts the change's policy, and nothing else, on the default branch."""
+    repo, tip = change.repo, change.head or change.base
+    landed = change.policy_commit if change.head else repo.ref(f"refs/remotes/{remote}/{branch}")
+    destination = quote(f"refs/heads/{branch}")
+    for commit in first_parent_line(repo, tip):
+        if commit.id == landed or entry_at(repo, commit.id, POLICY_FILE) != entry_at(repo, tip, POLICY_FILE):
+            break
+        if commit.parents == (landed,) and [file.path for file in diff(repo, landed, commit.id)] == [POLICY_FILE]:
+            return f"git push {quote(remote)} {commit.id[:12]}:{destination}"
+    return (
+        f"git switch -c policy-first {str(landed)[:12]} && git checkout {str(tip)[:12]} -- {POLICY_FILE} && "
+        f"{_COMMIT} && git push {quote(remote)} HEAD:{destination}; then rebase this change on it"
+    )
