@@ -1,0 +1,23 @@
+"""The scope of the open task, for the hooks. They ask on every commit and edit, so this loads no snapshot."""
+
+import os
+
+from forge_hooks.git.repository import Repository
+from forge_hooks.scope.classes import TaskScope
+
+
+def open_scope(repo: Repository) -> TaskScope | None:
+    """What this work tree's open task pinned. State that cannot be read is an error, never "no task"."""
+    if _nothing_open(repo):
+        return None
+    from forge_hooks.tasks.ledger import Ledger, in_force
+
+    current = in_force(Ledger(repo.state_dir).open_passes())
+    return TaskScope(current.limits, current.policy.environment) if current else None
+
+
+def _nothing_open(repo: Repository) -> bool:
+    try:
+        return not os.listdir(repo.state_dir / "tasks" / "open")
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
