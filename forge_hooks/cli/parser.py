@@ -8,9 +8,9 @@ from forge_hooks.errors import UsageError
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
+        options.setdefault("formatter_class", argparse.RawDescriptionHelpFormatter)
         # An abbreviation that works today would break when a later release adds a flag.
-        options = {"allow_abbrev": False, "formatter_class": argparse.RawDescriptionHelpFormatter} | options
-        super().__init__(**options)
+        super().__init__(allow_abbrev=False, **options)
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(message, f"{self.prog} --help")

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+import tomlkit
+
 from forge_hooks.lockfiles.survey import Source
-from forge_hooks.policy.edit import editing, extend, table
+from forge_hooks.policy.edit import Table, editing, extend, table
 from forge_hooks.setup.trusted import worth_allowing
 
 WRITTEN_BY_AGENTS = [
@@ -20,12 +22,14 @@ WRITTEN_BY_AGENTS = [
 
 def write_starter_policy(root: Path, sources: list[Source]) -> None:
     with editing(root) as document:
-        document.item("id").comment("signatures count only in the repository with this id")
         # With no lockfile yet there is nothing to learn from, and an empty list would refuse the first one's file host.
         if sources:
-            extend(table(document, "lockfiles"), "allow", worth_allowing(sources), one_a_line=True)
-            document.item("lockfiles").comment(
-                "public registries are allowed too; add more with: forge-hooks allow URL"
-            )
-        extend(table(document, "scope"), "environment", WRITTEN_BY_AGENTS, one_a_line=True)
-        document.item("scope").comment("environment: written by tooling, so named but never blamed on a task")
+            lockfiles = _section(document, "lockfiles", "Trusted beside the public registries: forge-hooks allow URL")
+            extend(lockfiles, "allow", worth_allowing(sources), one_a_line=True)
+        scope = _section(document, "scope", "Written by tooling, so named but never blamed on a task.")
+        extend(scope, "environment", WRITTEN_BY_AGENTS, one_a_line=True)
+
+
+def _section(document: Table, name: str, remark: str) -> Table:
+    document[name] = tomlkit.table().add(tomlkit.comment(remark))
+    return table(document, name)

@@ -1,0 +1,238 @@
+"""Every code, explained once: for `explain`, SARIF's rules and docs/codes.md."""
+
+from typing import NamedTuple
+
+
+class Code(NamedTuple):
+    gate: str
+    summary: str
+    reason: str
+    remedy: str
+
+
+_LOCK_AGAIN = "Restore the lockfile and let the package manager write it again."
+
+CODES = {
+    "source-not-allowed": Code(
+        "lockfiles",
+        "A registry, file host or git repository is outside the allowed list, or against a pin.",
+        "One changed address in a lockfile installs another party's code, and reviewers rarely read lockfiles.",
+        "Lock again against your registry, or trust the source with `forge-hooks allow URL` and land that first.",
+    ),
+    "source-insecure": Code(
+        "lockfiles",
+        "A source uses `http://` or `git://`, or has its TLS checks switched off.",
+        "Anyone on the network path can change what is downloaded.",
+        "Use https or ssh. An `allow` entry that is spelled with `http://` makes this a warning for that source.",
+    ),
+    "source-malformed": Code(
+        "lockfiles",
+        "An address is read differently by different parsers, or cannot be classified.",
+        "With a backslash, a dot segment, white space or an encoded host, the package manager may reach another host "
+        "than the one that a reader sees.",
+        _LOCK_AGAIN,
+    ),
+    "source-credentials": Code(
+        "lockfiles",
+        "An address holds a password or token.",
+        "Whoever can read the repository or its history gets the secret.",
+        "Revoke the secret, keep the new one in the package manager's own settings or a `${VARIABLE}`, and lock again.",
+    ),
+    "source-mismatch": Code(
+        "lockfiles",
+        "An address or file names another package or version than its entry does.",
+        "Anyone can publish to a public registry, so a trusted host proves little unless the download is the package "
+        "that the entry names. An alias that no parent declares, and npm's two trees disagreeing, count too.",
+        _LOCK_AGAIN,
+    ),
+    "source-unpinned": Code(
+        "lockfiles",
+        "A git source names no commit.",
+        "A branch or tag can be moved to other code at any time.",
+        "Pin the dependency to a full commit id, and lock again.",
+    ),
+    "source-outside-repo": Code(
+        "lockfiles",
+        "A local path leaves the repository.",
+        "What lies there differs from machine to machine, and nobody reviews it.",
+        "Move the package into the repository, or depend on a published version.",
+    ),
+    "source-changed": Code(
+        "lockfiles",
+        "A Composer package has moved to another repository.",
+        "Composer records no hash, so the repository and commit are all that identify the code.",
+        "If the move is real, add a `lockfiles.except` entry for the package and land that first.",
+    ),
+    "source-assumed": Code(
+        "lockfiles",
+        "A host is assumed to be the registry's own download host.",
+        "Yarn classic and Python locks download from another host than the registry's. With no `allow` list, the host "
+        "that serves most of a file is taken for that one.",
+        "Confirm it with `forge-hooks allow URL`, which ends all assuming.",
+    ),
+    "integrity-missing": Code(
+        "lockfiles",
+        "A download has no hash.",
+        "The package manager will install whatever the source sends. It is a warning where npm recorded neither an "
+        "address nor a hash.",
+        "Lock again. If the index serves no hashes, add a `lockfiles.except` entry.",
+    ),
+    "integrity-malformed": Code(
+        "lockfiles",
+        "A hash is not one that the package manager would check.",
+        "Some package managers skip a hash that they cannot parse.",
+        _LOCK_AGAIN,
+    ),
+    "integrity-changed": Code(
+        "lockfiles",
+        "The same package, version and file now has another hash, a weaker one, or none.",
+        "A published version does not change, so either the download or the lockfile has been altered.",
+        "Put the earlier hash back. If the publisher really replaced the file, add a `lockfiles.except` entry.",
+    ),
+    "integrity-weak": Code(
+        "lockfiles",
+        "A download has only a SHA-1 or MD5 hash.",
+        "Two different files can be made to share such a hash. This is a warning.",
+        "Lock again with a current package manager.",
+    ),
+    "lockfile-unreadable": Code(
+        "lockfiles",
+        "A lockfile is not valid, has duplicate keys or conflict markers, is a symlink, or is past a limit.",
+        "What cannot be read cannot be vouched for, and the package manager may read it in its own way.",
+        "Let the package manager write it again. List a fixture that is broken on purpose in `lockfiles.ignore`.",
+    ),
+    "lockfile-unsupported": Code(
+        "lockfiles",
+        "A lockfile is binary or of a newer format version, and is not checked in full.",
+        "This is a warning, but an error where the base's version was checked, since the change would end the checks.",
+        "Upgrade forge-hooks, or use the package manager's text format.",
+    ),
+    "path-forbidden": Code(
+        "scope",
+        "A path is on the policy's `forbidden` list.",
+        "Nobody may commit it. A push is searched commit by commit, because a deleted file stays in the history.",
+        "Unstage it, or take it out of the commits that hold it. If it is a secret that was pushed, revoke it.",
+    ),
+    "path-environment": Code(
+        "scope",
+        "A path is one that tooling writes by itself.",
+        "It is named and never blamed on the task. This is a warning; the path still needs review.",
+        "Leave it out of the commit unless it is meant to be shared.",
+    ),
+    "path-reserved": Code(
+        "scope",
+        "A task or role changed a reserved path.",
+        "These paths set how the gates, CI and the agents run, so no scope can include them.",
+        "Undo it, and make that change outside the task, on a branch that no role names.",
+    ),
+    "path-out-of-scope": Code(
+        "scope",
+        "A path is outside the task's scope or the role's paths.",
+        "Deletions, mode changes, symlinks and submodules count as changes too.",
+        "Undo it (in a task: `forge-hooks task restore`), or have the scope widened.",
+    ),
+    "spec-not-approved": Code(
+        "scope",
+        "Work began before the role's spec was agreed.",
+        "Under a role with a `spec`, only that file may change until its present content is on the target branch or a "
+        "human has approved it.",
+        "Commit the spec alone, and have a human run `forge-hooks review approve SPEC`.",
+    ),
+    "task-active": Code(
+        "scope",
+        "Another writing task is open in this work tree.",
+        "With two writers, a change could not be attributed to either.",
+        "End it with `forge-hooks task finish`, or use another work tree.",
+    ),
+    "task-repeat": Code(
+        "scope",
+        "A task with this name or brief has run before.",
+        "A second pass that finds the first one's edits in place would otherwise seem to have done nothing.",
+        "Add `--continue` to grade from the first pass's snapshot, or `--new` to start afresh.",
+    ),
+    "declared-untouched": Code(
+        "scope",
+        "A path was declared as changed, and is not.",
+        "The agent's account of its work is wrong.",
+        "Make the change, or correct the list.",
+    ),
+    "undeclared-change": Code(
+        "scope",
+        "A path changed and was not declared.",
+        "The agent's account of its work is incomplete. This is a warning.",
+        "Read the change, and add the path to the list.",
+    ),
+    "review-missing": Code(
+        "review",
+        "A changed path lacks the approvals that its rules ask for.",
+        "Each path must meet every rule that matches it, and a guard file also needs a human maintainer.",
+        "Have a reviewer run `forge-hooks review approve`; `forge-hooks review status` says who can.",
+    ),
+    "review-stale": Code(
+        "review",
+        "An approval exists for this path, but for other content.",
+        "An approval lasts as long as the reviewed edit, all of it, is what lands.",
+        "Have the reviewer run `forge-hooks review approve` again; it shows only what is new.",
+    ),
+    "review-rejected": Code(
+        "review",
+        "A reviewer rejected this content, and a finding is still open.",
+        "A rejection is a veto, whatever approvals there are.",
+        "Mend the file and get it approved, or close the finding with `forge-hooks review answer` or `waive`.",
+    ),
+    "review-stopped": Code(
+        "review",
+        "A file has been rejected `max_rounds` times.",
+        "Further rounds between agents are unlikely to help, so only a human's approval counts.",
+        "Have a human approve it, or a maintainer run `forge-hooks review reopen`.",
+    ),
+    "history-rewritten": Code(
+        "review",
+        "A protected branch is deleted, or its old tip is not on the new first-parent line.",
+        "Approvals are tied to that line, so rewriting it could drop reviewed work or replay a spent approval.",
+        "Run `git pull --rebase`, and push again without force.",
+    ),
+    "review-split-required": Code(
+        "review",
+        "The diff is larger than the automated reviewer's budget.",
+        "A diff is never cut, because an approval covers only what the reviewer saw.",
+        "Review fewer paths at a time, or split the change.",
+    ),
+    "review-unavailable": Code(
+        "review",
+        "No automated reviewer gave a usable answer.",
+        "This is neither an approval nor a rejection, and no record is made. The exit code is 3.",
+        "Run it again, or name another reviewer with `--fallback`.",
+    ),
+    "reviewer-not-read-only": Code(
+        "review",
+        "An automated reviewer wrote a file, or was given a flag that lets it.",
+        "A reviewer that can edit may be approving its own work.",
+        "Run the reviewer without write permissions.",
+    ),
+    "policy-invalid": Code(
+        "policy",
+        "`forge-hooks.toml` is not a valid policy.",
+        "A change that brings one is refused. Over an invalid base only a repair is judged, by the newest valid "
+        "policy; anything else is exit code 2.",
+        "Mend the line that the message names.",
+    ),
+    "usage": Code(
+        "general",
+        "The command was called wrongly.",
+        "An argument, revision, file or key is missing or unknown. The exit code is 2.",
+        "Follow the message, or add `--help`.",
+    ),
+    "cannot-check": Code(
+        "general",
+        "Something that the verdict depends on could not be seen.",
+        "That is never a pass. The exit code is 3.",
+        "Follow the message; `forge-hooks doctor` looks for the usual causes.",
+    ),
+    "internal-error": Code(
+        "general",
+        "forge-hooks itself failed.",
+        "There is no verdict. The exit code is 3.",
+        "Run the command again with `FORGE_HOOKS_DEBUG=1`, and report what it prints.",
+    ),
+}
