@@ -3,6 +3,9 @@
 import re
 import shlex
 
+LOG_COMMAND = re.compile(r"(##(?:vso)?)\[")
+"""CI runners obey this anywhere in a line of a job's log."""
+
 _NAMED_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _USER_INFO = re.compile(r"(?<=://)[^/\s\"]+@")
 _SECRET_PARAMETER = re.compile(
@@ -11,8 +14,10 @@ _SECRET_PARAMETER = re.compile(
 
 
 def visible(text: str) -> str:
-    """Spell out control characters, bidirectional marks and bytes that are not UTF-8."""
-    return text if text.isprintable() else "".join(char if char.isprintable() else _escape(char) for char in text)
+    """Spell out control characters, bidirectional marks, bytes that are not UTF-8 and CI log commands."""
+    if not text.isprintable():
+        text = "".join(char if char.isprintable() else _escape(char) for char in text)
+    return LOG_COMMAND.sub(r"\1\\x5b", text)
 
 
 def _escape(char: str) -> str:
@@ -31,10 +36,10 @@ def well_formed(text: str) -> str:
 
 def quote(word: str) -> str:
     """One shell word that survives both `visible` and being pasted."""
-    if word.isprintable():
+    if visible(word) == word:
         return shlex.quote(word)
     raw = word.encode("utf-8", "surrogateescape" if _from_bytes(word) else "surrogatepass")
-    return "$'" + "".join(chr(b) if 32 <= b < 127 and b not in b"'\\" else f"\\x{b:02x}" for b in raw) + "'"
+    return "$'" + "".join(chr(b) if 32 <= b < 127 and b not in b"'\\#" else f"\\x{b:02x}" for b in raw) + "'"
 
 
 def _from_bytes(word: str) -> bool:

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -44,7 +45,9 @@ def report_error(error: ForgeError, mode: str, format_name: str) -> int:
 
 def say(*lines: str, stream: TextIO | None = None) -> None:
     """Print lines that may hold text from the repository."""
-    write("".join(f"{visible(redact(line))}\n" for line in lines), stream or sys.stdout)
+    shown = "".join(f"{visible(redact(line))}\n" for line in lines)
+    # A line that starts with `::` is a command to GitHub's runner.
+    write(re.sub(r"(?m)^( *)::", r"\1\\x3a:", shown), stream or sys.stdout)
 
 
 def write(output: str, stream: TextIO) -> None:

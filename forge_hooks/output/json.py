@@ -4,14 +4,19 @@ import json
 from typing import Any
 
 from forge_hooks.findings import Finding, Report
-from forge_hooks.text import redact, well_formed
+from forge_hooks.text import LOG_COMMAND, redact, well_formed
 
 _ALWAYS = ("gate", "code", "severity", "path", "line", "package", "message", "fix")
 _WHERE_KNOWN = ("id", "purl", "ref")
 
 
 def render(report: Report) -> str:
-    return json.dumps(document(report), indent=2) + "\n"
+    return dumps(document(report))
+
+
+def dumps(value: object) -> str:
+    """JSON that is safe to print in a CI job's log."""
+    return LOG_COMMAND.sub(r"\1\\u005b", json.dumps(value, indent=2)) + "\n"
 
 
 def document(report: Report) -> dict[str, Any]:
