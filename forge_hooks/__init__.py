@@ -1,3 +1,31 @@
-"""Git hooks that judge lockfiles, scope and signed review."""
+"""Git hooks that judge lockfiles, scope and signed review. The names in `__all__` are the API; the rest is private."""
+
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "CannotCheckError",
+    "Finding",
+    "ForgeError",
+    "PolicyError",
+    "Report",
+    "UsageError",
+    "audit_lockfile",
+    "check_change",
+    "split_paths",
+]
+
+if TYPE_CHECKING:
+    from forge_hooks.api import audit_lockfile, check_change, split_paths
+    from forge_hooks.errors import CannotCheckError, ForgeError, PolicyError, UsageError
+    from forge_hooks.findings import Finding, Report
+else:
+
+    def __getattr__(name: str) -> object:
+        # Every hook imports this package, and should not pay for the API.
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from forge_hooks import api, errors, findings
+
+        return next(getattr(module, name) for module in (errors, findings, api) if hasattr(module, name))

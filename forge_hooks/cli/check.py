@@ -3,11 +3,12 @@
 import argparse
 
 from forge_hooks import gate
-from forge_hooks.cli.options import add_allow_option, add_only_option, add_policy_option, named_policy
+from forge_hooks.cli.options import add_allow_option, add_only_option, add_policy_option
 from forge_hooks.cli.parser import set_examples
 from forge_hooks.cli.reporting import add_format_option, print_report
 from forge_hooks.git.repository import Repository
 from forge_hooks.output.progress import progress
+from forge_hooks.policy.load import named_policy
 from forge_hooks.verdicts import verdict
 
 _MODES = {

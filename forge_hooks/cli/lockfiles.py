@@ -4,14 +4,14 @@ import argparse
 import os
 from pathlib import Path
 
-from forge_hooks.cli.options import add_allow_option, add_policy_option, named_policy
+from forge_hooks.cli.options import add_allow_option, add_policy_option
 from forge_hooks.cli.parser import set_examples
 from forge_hooks.cli.reporting import add_format_option, print_report
 from forge_hooks.findings import Report
 from forge_hooks.git.locate import STATE_FOLDER, locate
 from forge_hooks.lockfiles.check import audit
 from forge_hooks.output.progress import progress
-from forge_hooks.policy.load import load_policy_file
+from forge_hooks.policy.load import load_policy_file, named_policy
 from forge_hooks.policy.model import POLICY_FILE
 from forge_hooks.snapshot import FolderSnapshot, Snapshot
 

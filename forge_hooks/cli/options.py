@@ -1,12 +1,8 @@
 """The flags that several judging commands share."""
 
 import argparse
-from pathlib import Path
 
-from forge_hooks.errors import UsageError
 from forge_hooks.findings import GATES
-from forge_hooks.policy.load import load_policy_file
-from forge_hooks.policy.model import Policy
 
 
 def add_allow_option(parser: argparse.ArgumentParser) -> None:
@@ -26,14 +22,6 @@ def add_policy_option(parser: argparse.ArgumentParser) -> None:
 
 def add_only_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--only", type=_gates, default=GATES, metavar="GATE,...", help=f"some of: {', '.join(GATES)}")
-
-
-def named_policy(file: str | None, state_dir: Path | None) -> Policy | None:
-    if file is None:
-        return None
-    if not Path(file).exists():
-        raise UsageError(f"there is no policy file {file}", "check the path given to --policy")
-    return load_policy_file(Path(file), file, state_dir)
 
 
 def source_prefix(text: str) -> str:

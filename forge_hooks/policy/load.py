@@ -2,13 +2,14 @@
 
 import contextlib
 import hashlib
+import os
 import re
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from forge_hooks import __version__
-from forge_hooks.errors import PolicyError
+from forge_hooks.errors import PolicyError, UsageError
 from forge_hooks.policy.model import POLICY_FILE, Policy, policy_from_document
 
 MAX_POLICY_BYTES = 1 << 20
@@ -35,6 +36,15 @@ def load_policy_file(file: Path, name: str = POLICY_FILE, state_dir: Path | None
     """A file that does not exist means the defaults."""
     data = read_policy_file(file, name)
     return Policy() if data is None else load_policy(data, name, state_dir)
+
+
+def named_policy(file: str | os.PathLike[str] | None, state_dir: Path | None = None) -> Policy | None:
+    """The policy that a user named, which has to exist."""
+    if file is None:
+        return None
+    if not os.path.exists(file):
+        raise UsageError(f"there is no policy file {os.fspath(file)}", "check its path")
+    return load_policy_file(Path(file), os.fspath(file), state_dir)
 
 
 def read_policy_file(file: Path, name: str = POLICY_FILE) -> bytes | None:

@@ -1,0 +1,88 @@
+"""The Python API. Import these from `forge_hooks`."""
+
+import os
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+from typing import Literal
+
+from forge_hooks import gate
+from forge_hooks.addresses import parse_prefix
+from forge_hooks.errors import UsageError
+from forge_hooks.findings import GATES, PathClass, Report, empty_split
+from forge_hooks.git.repository import Repository
+from forge_hooks.lockfiles.check import audit
+from forge_hooks.policy.load import named_policy
+from forge_hooks.policy.model import Policy
+from forge_hooks.scope.classes import Classifier, Limit, TaskScope
+from forge_hooks.snapshot import MemorySnapshot
+from forge_hooks.verdicts import verdict
+
+_Location = str | os.PathLike[str]
+
+
+def check_change(
+    repository: _Location | None = None,
+    *,
+    mode: Literal["staged", "worktree", "all"] = "staged",
+    revisions: str | None = None,
+    only: Iterable[str] = GATES,
+    policy: _Location | None = None,
+    allow: Iterable[str] = (),
+    branch: str | None = None,
+    target: str | None = None,
+) -> Report:
+    """What `forge-hooks check` reports. `revisions` is a range, `A..B`, and `policy` the path of a policy file.
+
+    With no `repository`, it is the one that git would use here, which inside a hook includes git's temporary index.
+    """
+    if mode not in ("staged", "worktree", "all") or (revisions is not None and mode != "staged"):
+        raise UsageError("give either `revisions`, or a `mode` of staged, worktree or all")
+    gates = _listed(only)
+    if not gates or not set(gates) <= set(GATES):
+        raise UsageError(f"`only` takes one or more of: {', '.join(GATES)}")
+    options = gate.Options(gates, _prefixes(allow), named_policy(policy))
+    with closing(Repository(None if repository is None else Path(repository))) as repo:
+        return verdict(repo, mode, options, revisions=revisions, branch=branch, target=target)
+
+
+def audit_lockfile(path: str, content: bytes, *, policy: _Location | None = None, allow: Iterable[str] = ()) -> Report:
+    """What `forge-hooks lockfiles` reports for these bytes. `path`, from the repository's root, selects the format."""
+    rules = (named_policy(policy) or Policy()).allowing(_prefixes(allow)).lockfiles
+    audited = audit(MemorySnapshot({path: content}), [path], rules)
+    return Report(mode="lockfiles", findings=tuple(audited.findings), files=audited.files)
+
+
+def split_paths(
+    paths: Iterable[str],
+    *,
+    scope: Iterable[str] | None = None,
+    branch: str | None = None,
+    policy: _Location | None = None,
+) -> dict[PathClass, list[str]]:
+    """Sort changed paths, given from the repository's root, into the five classes.
+
+    `scope` is a task's globs, and `branch` selects the policy's roles.
+    """
+    rules = (named_policy(policy) or Policy()).scope
+    task = None if scope is None else TaskScope((Limit("task", "scope", _listed(scope)),), rules.environment)
+    classifier = Classifier.on_branch(rules, branch, task)
+    split = empty_split()
+    for path in _listed(paths):
+        plain = Path(os.path.normpath(path))
+        if plain.anchor or plain.parts[:1] in ((), ("..",)):
+            raise UsageError(f"{path} is not a path inside the repository, from its root")
+        split[classifier.classify(plain.as_posix())].append(path)
+    return split
+
+
+def _listed(values: Iterable[str]) -> tuple[str, ...]:
+    # A text is an iterable of texts too, and nobody means its letters.
+    return (values,) if isinstance(values, str) else tuple(values)
+
+
+def _prefixes(urls: Iterable[str]) -> tuple[str, ...]:
+    try:
+        return tuple(str(parse_prefix(url)) for url in _listed(urls))
+    except ValueError as error:
+        raise UsageError(f"an entry of `allow` is not a usable address: {error}") from error
