@@ -1,0 +1,23 @@
+"""Prints docs/codes.md from the table of codes: `make docs`."""
+
+from itertools import groupby
+
+from forge_hooks.codes import CODES
+
+INTRODUCTION = """# Codes
+
+Every finding has a stable code. `forge-hooks explain CODE` prints its entry. This page is written by `make docs` from
+`forge_hooks/codes.py`.
+"""
+
+
+def page():
+    parts = [INTRODUCTION]
+    for gate, codes in groupby(CODES.items(), key=lambda item: item[1].gate):
+        parts.append(f"## {gate.capitalize()}\n")
+        parts += [f"### {name}\n\n{code.summary} {code.reason}\n\nFix: {code.remedy}\n" for name, code in codes]
+    return "\n".join(parts)
+
+
+if __name__ == "__main__":
+    print(page(), end="")

@@ -1,0 +1,32 @@
+"""The product as it is installed, away from the checkout."""
+
+import shutil
+import sys
+
+import pytest
+
+from tests.support import PROJECT, Repo
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_installed_product_does_its_main_job(tmp_path, source):
+    project = Repo.create(tmp_path / "project")
+    for name in ("forge_hooks", "hooks"):
+        shutil.copytree(PROJECT / name, project.path / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(PROJECT / name, project.path)
+    project.commit()
+    here, bin_folder = Repo(tmp_path), tmp_path / "venv" / "bin"
+    assert here.run(sys.executable, "-m", "venv", "venv").code == 0
+    wanted = f"git+{project.path.as_uri()}"
+    if source == "wheel":
+        built = here.run(bin_folder / "pip", "wheel", "--no-deps", project.path)
+        assert built.code == 0, built
+        [wanted] = tmp_path.glob("*.whl")
+    installed = here.run(bin_folder / "pip", "install", "--no-compile", wanted)
+    assert installed.code == 0, installed
+    shutil.rmtree(project.path)
+
+    demo = here.run("sh", "-c", 'PATH="$0:$PATH" sh "$1"', bin_folder, PROJECT / "examples/demo.sh")
+    assert demo.code == 0 and demo.out.count("forge-hooks: refused") == 6, demo
+    assert list(tmp_path.glob("venv/lib/*/site-packages/forge_hooks/py.typed"))
