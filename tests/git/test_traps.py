@@ -1,0 +1,72 @@
+import os
+
+import pytest
+
+from forge_hooks.errors import CannotCheckError
+from forge_hooks.git import history, trees
+from forge_hooks.git.merge import merge_text
+from forge_hooks.git.repository import Repository
+
+
+def test_merging_text_that_is_not_utf8():
+    lines = b"\xe9\n1\n2\n3\nend\n"
+    assert merge_text(lines, b"\xff\n" + lines, lines + b"\xfe") == b"\xff\n" + lines + b"\xfe"
+
+
+@pytest.mark.parametrize(
+    ("ancestor", "ours", "theirs", "merged"),
+    [
+        (b"a\n", b"b\n", b"c\n", None),
+        (b"a\n", b"", b"a\n", b""),
+        (b"\0a\n1\n2\n3\n", b"\0b\n1\n2\n3\n", b"\0a\n1\n2\n4\n", None),
+    ],
+)
+def test_merge_edges(ancestor, ours, theirs, merged):
+    assert merge_text(ancestor, ours, theirs) == merged
+
+
+@pytest.mark.parametrize("names", [[b"a", b"a"], [b"a/b"], [b".."]])
+def test_a_tree_that_a_checkout_would_read_differently_is_refused(repo, names):
+    repository = Repository(repo.path)
+    blob = bytes.fromhex(repository.write("blob", b"x"))
+    tree = repository.write("tree", b"".join(b"100644 %s\0%s" % (name, blob) for name in names))
+    with pytest.raises(CannotCheckError, match="malformed"):
+        trees.diff(repository, None, tree)
+
+
+@pytest.mark.parametrize("linked", [False, True])
+def test_a_shallow_boundary_is_not_a_root(repo, tmp_path, linked):
+    repo.commit()
+    repo.git("branch", "side")
+    repo.commit()
+    repo.commit({"a": "a"})
+    clone = repo.clone(tmp_path / "shallow", "--depth=1", "--no-single-branch")
+    if linked:
+        clone.git("worktree", "add", tmp_path / "linked")
+    repository = Repository(tmp_path / ("linked" if linked else "shallow"))
+    with pytest.raises(CannotCheckError, match="shallow"):
+        list(history.first_parent_line(repository, repository.head()))
+    with pytest.raises(CannotCheckError, match="shallow"):
+        repository.merge_base(repository.head(), repository.resolve("origin/side"))
+    repository.close()
+
+
+def test_a_named_repository_is_not_confused_with_the_hooks_own(repo, tmp_path, monkeypatch):
+    head = repo.commit({"a": "a"})
+    other = repo.clone(tmp_path / "other")
+    other.commit({"b": "b"})
+    monkeypatch.setenv("GIT_DIR", str(other.path / ".git"))
+    assert Repository(repo.path).head() == Repository(repo.path, plumbing=True).head() == head
+    assert Repository().head() != head
+
+
+@pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid(), reason="only root can give a folder away")
+def test_another_owner_gets_the_command(repo):
+    os.chown(repo.path, 12345, 12345)
+    result = repo.forge("check")
+    assert result.code == 3
+    assert f"git config --global --add safe.directory {repo.path}" in result.err
+
+
+def test_no_certificate_bundle_is_needed(repo):
+    assert repo.forge("check", env={"SSL_CERT_FILE": "/nowhere", "SSL_CERT_DIR": "/nowhere"}).code == 0

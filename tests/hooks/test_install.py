@@ -1,0 +1,128 @@
+import sys
+
+import pytest
+
+POLICY = '[scope]\nforbidden = [".env"]\n'
+RECORDER = '#!/bin/sh\n{ echo "$@"; cat; } >> .git/seen\n'
+
+
+def put_hook(repo, path, script):
+    repo.write({path: script})
+    (repo.path / path).chmod(0o755)
+
+
+def listing(folder):
+    return {file.name: (file.read_bytes(), file.lstat().st_mode) for file in folder.iterdir()}
+
+
+@pytest.fixture
+def committed(repo):
+    repo.commit({"forge-hooks.toml": POLICY})
+    return repo
+
+
+def test_twice_is_once_and_uninstall_puts_everything_back(committed):
+    put_hook(committed, ".git/hooks/pre-push", RECORDER)
+    (committed.path / ".git/hooks/pre-commit").symlink_to("pre-push.sample")
+    hooks = committed.path / ".git/hooks"
+    before = listing(hooks)
+    committed.forge_ok("install")
+    once = listing(hooks)
+    committed.forge_ok("install")
+    assert listing(hooks) == once != before
+    committed.forge_ok("uninstall")
+    assert listing(hooks) == before
+    assert "No hook" in committed.forge_ok("uninstall").out
+
+
+def test_an_earlier_push_hook_gets_gits_arguments_and_input(committed, origin):
+    put_hook(committed, ".git/hooks/pre-push", RECORDER)
+    committed.git("push", "--dry-run", "origin", "main", "main:side")
+    alone = committed.read(".git/seen")
+    committed.forge_ok("install")
+    committed.git("push", "origin", "main", "main:side")
+    assert alone.count("refs/heads/main") == 3 and committed.read(".git/seen") == alone * 2
+
+
+def test_an_earlier_hook_can_still_refuse(committed, origin):
+    for name in ("pre-commit", "pre-push"):
+        put_hook(committed, f".git/hooks/{name}", f"#!{sys.executable}\nraise SystemExit('not today')\n")
+    committed.forge_ok("install")
+    for result in (committed.try_commit({"a": "a"}), committed.try_git("push", "origin", "main")):
+        assert result.code and "not today" in result.text
+
+
+def test_what_an_earlier_hook_stages_is_judged(committed):
+    put_hook(committed, ".git/hooks/pre-commit", "#!/bin/sh\ntouch .env && git add .env\n")
+    committed.forge_ok("install")
+    assert committed.try_commit({"a": "a"}).refused("path-forbidden")
+
+
+def test_an_earlier_hook_that_reads_its_own_name_keeps_it(committed):
+    put_hook(committed, ".git/hooks/pre-commit", '#!/usr/bin/env sh\necho "I am $(basename "$0")."\n')
+    committed.forge_ok("install")
+    assert "I am pre-commit." in committed.try_commit({"a": "a"}).text
+
+
+def test_an_earlier_hook_that_git_would_not_run_is_not_run(committed):
+    committed.write({".git/hooks/pre-commit": "#!/bin/sh\nexit 1\n"})
+    committed.forge_ok("install")
+    assert committed.try_commit({"a": "a"}).code == 0
+
+
+def test_no_hook_is_lost_when_another_tool_overwrites_the_shim(committed):
+    for script in ("#!/bin/sh\necho first\n", "#!/bin/sh\necho second\n"):
+        put_hook(committed, ".git/hooks/pre-commit", script)
+        committed.forge_ok("install")
+    assert "first" in committed.read(".git/hooks/pre-commit.before-forge-hooks.1")
+    assert "second" in committed.try_commit({"a": "a"}).text
+
+
+@pytest.mark.parametrize("steps", ["ours theirs ours", "theirs ours theirs ours"])
+def test_beside_the_pre_commit_framework(committed, tmp_path, monkeypatch, steps):
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "cache"))
+    hook = "{id: x, name: theirs, entry: 'true', language: system, always_run: true}"
+    committed.commit({".pre-commit-config.yaml": f"repos: [{{repo: local, hooks: [{hook}]}}]\n"})
+    for step in steps.split():
+        assert (
+            committed.run(sys.executable, "-m", "forge_hooks" if step == "ours" else "pre_commit", "install").code == 0
+        )
+    both = committed.try_commit({"a": "a"})
+    assert (both.code, both.text.count("theirs."), both.text.count("forge-hooks: passed")) == (0, 1, 1), both
+    committed.forge_ok("uninstall")
+    alone = committed.try_commit({"a": "b"})
+    assert (alone.code, alone.text.count("theirs."), alone.text.count("forge-hooks")) == (0, 1, 0), alone
+
+
+@pytest.mark.parametrize("folder", ["my hooks", "{tmp}/shared", "~/hooks"])
+def test_hooks_path_is_honoured(committed, tmp_path, monkeypatch, folder):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    committed.git("config", "core.hooksPath", folder.format(tmp=tmp_path))
+    committed.write({"sub/a": "a"})
+    committed.forge_ok("install", cwd="sub")
+    assert committed.try_commit({".env": "x"}).refused("path-forbidden")
+    assert not (committed.path / ".git/hooks/pre-commit").exists()
+
+
+def test_hooks_that_are_switched_off_are_not_installed_in_silence(committed):
+    committed.git("config", "core.hooksPath", "/dev/null")
+    result = committed.forge("install")
+    assert result.code == 2 and "git config --unset core.hooksPath" in result.err
+
+
+@pytest.mark.parametrize("gone", ["interpreter", "package"])
+def test_a_shim_that_cannot_start_refuses_and_says_how_to_mend_it(committed, tmp_path, gone):
+    committed.forge_ok("install")
+    if gone == "package":
+        committed.run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
+    shim = committed.read(".git/hooks/pre-commit")
+    committed.write({".git/hooks/pre-commit": shim.replace(sys.executable, str(tmp_path / "venv/bin/python"))})
+    refusal = committed.try_commit({"a": "a"})
+    assert refusal.refused("cannot-check") and "forge-hooks install" in refusal.text
+    committed.forge_ok("install")
+    assert committed.try_commit().code == 0
+
+
+def test_a_bare_repository_needs_the_server_flag(origin):
+    result = origin.forge("install")
+    assert result.code == 2 and "install --server" in result.err
