@@ -1,0 +1,68 @@
+"""The two sides of a change: which files to judge, and what each is compared with."""
+
+from collections.abc import Sequence
+
+from forge_hooks.findings import Finding, PackageChange
+from forge_hooks.lockfiles.entries import Lockfile
+from forge_hooks.lockfiles.history import package_changes
+from forge_hooks.lockfiles.judge import Base, Judge
+from forge_hooks.lockfiles.reading import Shelf
+from forge_hooks.lockfiles.table import REQUIREMENTS, is_known
+from forge_hooks.policy.model import LockfilePolicy
+from forge_hooks.snapshot import Snapshot
+
+
+class Comparison:
+    def __init__(
+        self,
+        before: Snapshot,
+        after: Snapshot,
+        merged: Sequence[Snapshot],
+        changed: Sequence[str],
+        policy: LockfilePolicy,
+        ignore_case: bool,
+    ) -> None:
+        self._judge = Judge(policy, ignore_case)
+        self._after = self._judge.shelf(after)
+        self._parents = [self._judge.shelf(snapshot) for snapshot in (before, *merged)]
+        self._changed = frozenset(changed)
+        self._included: dict[Shelf, set[str]] = {}
+
+    def included(self, paths: Sequence[str]) -> list[str]:
+        return [path for path in paths if self._is_judged(self._after, path)]
+
+    def findings(self, paths: Sequence[str]) -> list[Finding]:
+        findings = []
+        for lock in self._after.with_includes(paths):
+            if lock.path not in self._changed and self._is_judged(self._parents[0], lock.path):
+                continue
+            if any(self._is_same(lock, shelf) for shelf in self._parents):
+                continue
+            versions = [old for shelf in self._parents if (old := self._version(shelf, lock.path))]
+            findings += self._judge.changed(lock, Base(lock, versions, self._parents, self._is_gone))
+        return findings
+
+    def packages(self, paths: Sequence[str]) -> list[PackageChange]:
+        before, after = self._parents[0], self._after
+        return [change for path in paths for change in package_changes(path, before.get(path), after.get(path))]
+
+    def _is_judged(self, shelf: Shelf, path: str) -> bool:
+        """A file that nothing included was never judged, so its faults are not old."""
+        if is_known(path):
+            return True
+        if shelf not in self._included:
+            self._included[shelf] = {lock.path for lock in shelf.where(lambda form: form == REQUIREMENTS)}
+        return path in self._included[shelf]
+
+    def _version(self, shelf: Shelf, path: str) -> Lockfile | None:
+        return shelf.get(path) if self._is_judged(shelf, path) else None
+
+    def _is_same(self, lock: Lockfile, shelf: Shelf) -> bool:
+        """A change of mode, or a merge that takes a parent's file whole, brings nothing new."""
+        old = self._version(shelf, lock.path)
+        if old is None or old.text != lock.text or not lock.text:
+            return False
+        return not lock.unsupported or shelf.snapshot.read(lock.path) == self._after.snapshot.read(lock.path)
+
+    def _is_gone(self, path: str) -> bool:
+        return path in self._changed and self._after.snapshot.kind(path) is None

@@ -1,0 +1,179 @@
+"""What the JavaScript formats share: package specs, and who may declare an alias or an address."""
+
+import json
+import re
+from collections import defaultdict
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from forge_hooks.addresses import FORGES, unquote
+from forge_hooks.lockfiles.entries import Alias, Entry, Lockfile, Place, Table, table_at
+from forge_hooks.lockfiles.hashes import Hash
+from forge_hooks.lockfiles.places import archived_commit, is_commit, same_place, try_address
+
+INSTALLED = ("dependencies", "optionalDependencies", "peerDependencies")
+ALL_GROUPS = (*INSTALLED, "devDependencies")
+
+_SHORTHANDS = {"github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org"}
+_SHORTHANDS |= {"gist": "gist.github.com", "sourcehut": "git.sr.ht"}
+
+
+class Spec(NamedTuple):
+    kind: Literal["range", "alias", "path", "git", "url"]
+    target: str
+    """The range, the real name, the path or the address."""
+    detail: str = ""
+    """An alias's range, or a repository's revision."""
+
+
+def split_name(text: str) -> tuple[str, str]:
+    """`@scope/name@rest` as name and rest."""
+    at = text.find("@", 1)
+    return (text, "") if at < 0 else (text[:at], text[at + 1 :])
+
+
+def parse_spec(text: str) -> Spec:
+    """Read a spec as npm does. One of an unknown protocol is a `url`, which the rules then refuse."""
+    if text.startswith("https://") and text.endswith(".tgz") and "#" not in text:
+        return Spec("url", text)
+    if ":" not in text and "/" not in text and not text.startswith("."):
+        return Spec("range", text)
+    protocol, colon, rest = text.partition(":")
+    protocol = protocol.lower() if colon else ""
+    if protocol == "npm":
+        name, wanted = split_name(rest)
+        is_range = not wanted and re.match(r"[\^~<>=*]|v?\d+(?:$|[. ])|$", name)
+        return Spec("range", rest) if is_range else Spec("alias", name, wanted)
+    if protocol == "jsr" and rest.startswith("@"):
+        name, wanted = split_name(rest)
+        return Spec("alias", "@jsr/" + name[1:].replace("/", "__"), wanted)
+    if protocol in ("catalog", "jsr"):
+        return Spec("range", text)
+    if protocol in ("file", "link", "portal", "workspace", "git+file"):
+        return Spec("path", unquote(re.sub(r"^//(?=\.\.?(?:/|$))", "", rest)))
+    if re.match(r"\.|~/|/|[A-Za-z]:[/\\]", text):
+        return Spec("path", text)
+    return _remote_spec(text, protocol)
+
+
+def _remote_spec(text: str, protocol: str) -> Spec:
+    location, _, fragment = text.partition("#")
+    revision = next((word for word in re.split(r"&|::", fragment.replace("commit=", "")) if is_commit(word)), fragment)
+    if protocol in _SHORTHANDS:
+        return Spec("git", f"https://{_SHORTHANDS[protocol]}/{location.partition(':')[2].lstrip('/')}", revision)
+    if re.fullmatch(r"[^\s/:@]+/[^\s/:@]+", location):
+        return Spec("git", f"https://github.com/{location}", revision)
+    if ":" not in location:
+        return Spec("path", text)
+    address = try_address(location)
+    is_repository = address and (
+        address.scheme == "ssh"
+        or address.path.endswith(".git")
+        or (address.host in FORGES and len(address.segments) == 2)
+    )
+    if is_repository or protocol == "git" or protocol.startswith("git+") or fragment.startswith("commit="):
+        return Spec("git", location, revision)
+    return Spec("url", text)
+
+
+def entry_for(
+    name: str, version: str, spec: Spec, at: Place, hashes: tuple[Hash, ...], hash_at: Place, *, declared: bool
+) -> Entry:
+    """The entry of a path, git or url spec. A URL that no manifest `declared` must be the registry's file."""
+    if spec.kind == "path":
+        return Entry(name, version, "path", spec.target, at)
+    if spec.kind == "git":
+        return Entry(name, version, "git", spec.target, at, commit=spec.detail)
+    if not declared:
+        return Entry(name, version, "download", spec.target, at, hashes, "error", hash_at)
+    return Entry(name, version, "archive", spec.target, at, hashes, "error", hash_at, spec.target)
+
+
+def as_git_archive(spec: Spec) -> Spec:
+    """Yarn and pnpm fetch a forge's git dependency as its archive of one commit, and may record no hash for it."""
+    commit = archived_commit(spec.target) if spec.kind == "url" and not spec.target.endswith(".tgz") else None
+    return Spec("git", spec.target, commit) if commit else spec
+
+
+class Declarations:
+    """The aliases and addresses that the project and its packages ask for."""
+
+    def __init__(self, lock: Lockfile) -> None:
+        self._lock = lock
+        self._asked: set[tuple[str, str]] = set()
+        self._addresses: list[tuple[str, Spec, Place]] = []
+
+    def add(self, node: Table, groups: tuple[str, ...], parent: tuple[str, str] | None) -> None:
+        """`parent` is the published package that asks, or None for a part of the project."""
+        for group in groups:
+            if group in node:
+                specs = table_at(node, group)
+                for name, text in specs.items():
+                    if isinstance(text, str) and (":" in text or "/" in text):
+                        self.add_spec(name, parse_spec(text), (specs, name), parent)
+
+    def add_spec(self, name: str, spec: Spec, at: Place, parent: tuple[str, str] | None) -> None:
+        if spec.kind in ("git", "url"):
+            self._addresses.append((name, spec, at))
+        elif spec.kind != "alias" or spec.target == name:
+            return
+        self._asked.add((name, spec.target))
+        if parent and spec.kind == "alias":
+            self._lock.aliases[Alias(parent, name, spec.target)] = at
+
+    def add_root(self, node: Table) -> None:
+        """The lockfile's copy of the project's own specs counts only where package.json does not say otherwise."""
+        for group in ALL_GROUPS:
+            specs = table_at(node, group)
+            for name, text in specs.items():
+                if isinstance(text, str) and (":" in text or "/" in text):
+                    spec = parse_spec(text)
+                    if spec.kind == "git" or name not in self._project or self.by_project(name, spec.target):
+                        self.add_spec(name, spec, (specs, name), None)
+
+    def declares(self, name: str, target: str) -> bool:
+        return (name, target) in self._asked or self.by_project(name, target)
+
+    def by_project(self, name: str, target: str) -> bool:
+        return target in self._project.get(name, ())
+
+    @cached_property
+    def manifest(self) -> Table:
+        try:
+            manifest = json.loads(self._lock.sibling("package.json") or "{}")
+        except (ValueError, RecursionError):
+            return {}  # it then declares nothing, which can only refuse more
+        return manifest if isinstance(manifest, dict) else {}
+
+    @cached_property
+    def _project(self) -> dict[str, set[str]]:
+        """What package.json wants under each name, its overrides included."""
+        wanted = defaultdict(set)
+        waiting = [("", self.manifest.get(group)) for group in (*ALL_GROUPS, "overrides", "resolutions")]
+        for selector, value in waiting:
+            if isinstance(value, dict):
+                waiting += [(selector if key == "." else key, inner) for key, inner in value.items()]
+            elif isinstance(value, str):
+                wanted[overridden_name(selector)].add(parse_spec(value).target)
+        return wanted
+
+    def finish(self) -> None:
+        """Judge the addresses that are asked for and not locked, since the package manager would go and fetch them."""
+        if not self._addresses:
+            return
+        locked = defaultdict(set)
+        for entry in self._lock.entries:
+            locked[entry.name].add(entry.address)
+        everywhere = set().union(*locked.values())
+        for name, spec, at in self._addresses:
+            if spec.target in everywhere or (name in self._project and not self.by_project(name, spec.target)):
+                continue
+            if not any(same_place(spec.target, address) for address in locked[name]):
+                self._lock.entries.append(Entry(name, "", "git" if spec.kind == "git" else "archive", spec.target, at))
+
+
+def overridden_name(selector: str) -> str:
+    """The package that an override is for: `b` in `a/b`, `**/b`, `a@1>b` and `b@<2`."""
+    parts = re.split(r"(?<=[\w*])>(?=[@A-Za-z_])", selector)[-1].split("/")
+    is_scoped = len(parts) > 1 and parts[-2].startswith("@")
+    return split_name("/".join(parts[-2:]) if is_scoped else parts[-1])[0]

@@ -1,0 +1,54 @@
+"""Hashes in one form, whichever way a format spells them."""
+
+import binascii
+from typing import NamedTuple
+
+STRONG = 256
+_BITS = {"md5": 128, "sha1": 160, "sha224": 224, "sha256": 256, "sha384": 384, "sha512": 512}
+_BITS |= {"sha3_224": 224, "sha3_256": 256, "sha3_384": 384, "sha3_512": 512, "blake2b": 512, "blake2s": 256}
+_BITS |= {"blake2b_256": 256}
+WEAK_ALGORITHMS = frozenset({"md5", "sha1"})
+
+
+class Hash(NamedTuple):
+    algorithm: str
+    digest: bytes
+    strength: int
+
+
+MALFORMED = Hash("", b"", 0)
+"""Stands for text that a package manager would not check."""
+
+
+def from_hex(algorithm: str, digest: str) -> Hash:
+    try:
+        return _sized(algorithm.lower(), binascii.a2b_hex(digest))
+    except ValueError:
+        return MALFORMED
+
+
+def from_labelled(text: str, separator: str = ":") -> tuple[Hash, ...]:
+    """Read `sha256:hex`. No text is no hash."""
+    algorithm, _, digest = text.partition(separator)
+    return (from_hex(algorithm, digest),) if text else ()
+
+
+def from_base64(algorithm: str, digest: str) -> Hash:
+    try:
+        return _sized(algorithm, binascii.a2b_base64(digest + "=" * (-len(digest) % 4), strict_mode=True))
+    except ValueError:
+        return MALFORMED
+
+
+def from_sri(text: str) -> tuple[Hash, ...]:
+    """Read a Subresource Integrity list: `sha512-base64 sha1-base64`."""
+    hashes = []
+    for word in text.split():
+        algorithm, _, digest = word.partition("-")
+        hashes.append(from_base64(algorithm, digest.partition("?")[0]))
+    return tuple(hashes)
+
+
+def _sized(algorithm: str, digest: bytes) -> Hash:
+    bits = len(digest) * 8
+    return Hash(algorithm, digest, bits) if _BITS.get(algorithm) == bits else MALFORMED

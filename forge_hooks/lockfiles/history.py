@@ -1,0 +1,115 @@
+"""The rules that compare a file with what came before it. A published version never changes."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from forge_hooks.findings import PackageChange
+from forge_hooks.lockfiles.entries import ANY_FILE, Entry, Fault, Lockfile
+from forge_hooks.lockfiles.hashes import MALFORMED, Hash
+from forge_hooks.lockfiles.rules import fault_of
+
+_FROM_REGISTRY = ("configured", "public", "index", "download")
+
+
+def faults_since(lock: Lockfile, earlier: Sequence[Lockfile], others: Sequence[Lockfile] = ()) -> Iterator[Fault]:
+    """`earlier` are versions of this file. `others` are unrelated files, which can only contradict a hash."""
+    yield from _changed_hashes(lock, [*earlier, *others], is_same_file=bool(earlier))
+    yield from _new_aliases(lock, earlier)
+    yield from _moved(lock, [*earlier, *others])
+
+
+def package_changes(path: str, old: Lockfile | None, new: Lockfile | None) -> list[PackageChange]:
+    if any(lock and (lock.unreadable or lock.format.is_settings) for lock in (old, new)):
+        return []
+    before, after = _versions(old), _versions(new)
+    return [
+        PackageChange(path, name, tuple(sorted(before[name])), tuple(sorted(after[name])))
+        for name in sorted({*before, *after})
+        if before[name] != after[name]
+    ]
+
+
+def _versions(lock: Lockfile | None) -> defaultdict[str, set[str]]:
+    versions = defaultdict(set)
+    for entry in lock.entries if lock else ():
+        if entry.name and (entry.version or entry.commit or entry.hashes is not None):
+            versions[entry.name].add(entry.version or entry.commit or "*")
+    return versions
+
+
+class _Known:
+    """What the base said of one file of one package."""
+
+    def __init__(self) -> None:
+        self.spellings: set[tuple[Hash, ...]] = set()
+        self.digests: set[tuple[str, bytes]] = set()
+        self.algorithms: dict[str, int] = {}
+        self.was_required = False
+
+    def add(self, entry: Entry) -> None:
+        self.spellings.add(entry.hashes or ())
+        for found in entry.hashes or ():
+            if found != MALFORMED:
+                self.digests.add(found[:2])
+                self.algorithms[found.algorithm] = found.strength
+                self.was_required |= entry.if_unhashed is not None
+
+
+def _changed_hashes(lock: Lockfile, bases: Sequence[Lockfile], is_same_file: bool) -> Iterator[Fault]:
+    known: defaultdict[tuple[str, str, str], _Known] = defaultdict(_Known)
+    for entry in (entry for base in bases for entry in base.entries if entry.hashes is not None):
+        known[entry.name, entry.version, entry.file].add(entry)
+        if entry.file not in ("", ANY_FILE) and entry.kind in _FROM_REGISTRY and lock.format.ecosystem == "pypi":
+            known[entry.name, entry.version, ANY_FILE].add(entry)
+    for entry in lock.entries:
+        old = known.get((entry.name, entry.version, entry.file))
+        if entry.hashes is None or not old or not old.digests or entry.hashes in old.spellings:
+            continue
+        if (is_same_file or entry.file != ANY_FILE) and (fault := _hash_change(entry, old, is_same_file)):
+            yield fault
+
+
+def _hash_change(entry: Entry, old: _Known, is_same_file: bool) -> Fault | None:
+    hashes = [found for found in entry.hashes or () if found != MALFORMED]
+    digests = {found[:2] for found in hashes}
+    if any(algorithm in old.algorithms for algorithm, _ in digests - old.digests):
+        if entry.file == ANY_FILE and digests >= old.digests:
+            text = "has gained a hash: either a file was added to the release, or the hash lets another one in"
+            fix = "compare the new hash with those that the registry lists"
+            return fault_of(entry, "integrity-changed", text, "that gained one", fix, "warning")
+        return _changed(entry, "has another hash than before, for the same version", "with another hash")
+    if not is_same_file:
+        return None
+    if not hashes:
+        is_owed = old.was_required or entry.if_unhashed is not None
+        return _changed(entry, "has lost its hash", "that lost theirs") if is_owed else None
+    best = max(old.algorithms, key=old.algorithms.__getitem__)
+    if all(found.algorithm != best and found.strength < old.algorithms[best] for found in hashes):
+        return _changed(entry, "has a weaker hash than before, for the same version", "with a weaker hash")
+    return None
+
+
+def _changed(entry: Entry, text: str, cause: str) -> Fault:
+    fix = "put the old hash back; if the package really was published again, find out why before you add an exception"
+    return fault_of(entry, "integrity-changed", text, cause, fix)
+
+
+def _new_aliases(lock: Lockfile, earlier: Sequence[Lockfile]) -> Iterator[Fault]:
+    """An alias needs a parent that declares it, and the parent's declaration is in the lockfile too."""
+    new = [alias for alias in lock.aliases if not any(alias in base.aliases for base in earlier)]
+    if not new:
+        return
+    published = {entry[:2] for base in earlier for entry in base.entries if entry.kind in _FROM_REGISTRY}
+    for alias in new:
+        if alias.parent in published:
+            text = f"now asks for {alias.target} under the name {alias.name}, which the same version did not before"
+            yield Fault("source-mismatch", text, lock.aliases[alias], *alias.parent, text)
+
+
+def _moved(lock: Lockfile, bases: Sequence[Lockfile]) -> Iterator[Fault]:
+    for name, (home, at) in lock.homes.items():
+        old = [base.homes[name][0] for base in bases if name in base.homes]
+        if old and home not in old:
+            exception = f'{{ package = "{name}", code = "source-changed", reason = "..." }}'
+            fix = f"if its maintainers moved it, add to lockfiles.except in forge-hooks.toml: {exception}"
+            yield Fault("source-changed", f"has moved from {old[0]} to {home}", at, name, "", home, fix=fix)

@@ -1,0 +1,137 @@
+"""Putting the rules, the base and the policy's exceptions together, for an audit or a change."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+
+from forge_hooks.findings import Finding
+from forge_hooks.globs import Globs
+from forge_hooks.lockfiles.entries import Fault, Lockfile
+from forge_hooks.lockfiles.history import faults_since
+from forge_hooks.lockfiles.reading import Shelf
+from forge_hooks.lockfiles.rules import Rules
+from forge_hooks.lockfiles.trust import Host, PackageGlob, Trust, assumed_file_host, main_hosts, registry_host
+from forge_hooks.lockfiles.wording import findings_of
+from forge_hooks.policy.model import LockfilePolicy
+from forge_hooks.snapshot import Snapshot
+
+
+class Judge:
+    def __init__(self, policy: LockfilePolicy, ignore_case: bool = False) -> None:
+        self._trust = Trust(policy)
+        self._may_assume = policy.allow is None and policy.public
+        self._is_ignored = Globs(policy.ignore, ignore_case=ignore_case).matches
+        self._exemptions = [
+            (
+                entry.code,
+                None if entry.package is None else PackageGlob(entry.package),
+                None if entry.path is None else Globs([entry.path], ignore_case=ignore_case),
+            )
+            for entry in policy.exemptions
+        ]
+
+    def shelf(self, snapshot: Snapshot) -> Shelf:
+        return Shelf(snapshot, self._is_ignored)
+
+    def whole(self, lock: Lockfile) -> list[Finding]:
+        faults = self._faults(lock)
+        if self._could_assume(faults):
+            faults = self._assuming_file_host(lock, faults)
+        return self._findings(lock, [*_not_seen(lock, was_checked=False), *faults])
+
+    def changed(self, lock: Lockfile, base: "Base") -> list[Finding]:
+        was_checked = any(not (old.unsupported or old.unreadable) for old in base.versions)
+        faults = self._new(self._faults(lock), base)
+        if self._could_assume(faults):
+            if hosts := base.main_hosts():
+                faults = self._new(self._faults(lock, hosts), base)
+            if not base.has_downloads():
+                faults = self._assuming_file_host(lock, faults)
+        if not lock.unreadable and (base.versions or any(entry.hashes is not None for entry in lock.entries)):
+            faults += faults_since(lock, base.versions or base.replaced(), () if base.versions else base.ecosystem)
+        return self._findings(lock, [*_not_seen(lock, was_checked), *faults])
+
+    def _faults(self, lock: Lockfile, assumed: Iterable[Host] = ()) -> list[Fault]:
+        return [] if lock.unreadable else list(Rules(lock, self._trust, frozenset(assumed)).faults())
+
+    def _new(self, faults: list[Fault], base: "Base") -> list[Fault]:
+        if not faults:
+            return faults
+        old = {fault.identity for lock in base.versions or base.ecosystem for fault in self._faults(lock)}
+        return [fault for fault in faults if fault.identity not in old]
+
+    def _could_assume(self, faults: list[Fault]) -> bool:
+        return self._may_assume and any(fault.code == "source-not-allowed" for fault in faults)
+
+    def _assuming_file_host(self, lock: Lockfile, faults: list[Fault]) -> list[Fault]:
+        if not (assumed := assumed_file_host(lock)):
+            return faults
+        (host, _), packages = assumed
+        remaining = {fault.identity for fault in self._faults(lock, [assumed[0]])}
+        # An index on that host shows that it is a registry of its own, not the public one's file host.
+        remaining |= {
+            ("source-not-allowed", *entry[:2], entry.address) for entry in lock.entries if entry.kind == "index"
+        }
+        excused = next((fault for fault in faults if fault.identity not in remaining), None)
+        if not excused:
+            return faults
+        text = f"{host} serves {packages} packages here, and is assumed to be the public registry's file host"
+        fix = f"if it is, end the assuming with: {(excused.fix or '').rpartition('run: ')[2]}"
+        warning = Fault("source-assumed", text, excused.at, address=host, severity="warning", fix=fix)
+        return [warning, *(fault for fault in faults if fault.identity in remaining)]
+
+    def _findings(self, lock: Lockfile, faults: list[Fault]) -> list[Finding]:
+        return findings_of(lock, (fault for fault in faults if not self._is_exempt(lock, fault)))
+
+    def _is_exempt(self, lock: Lockfile, fault: Fault) -> bool:
+        return any(
+            code in (None, fault.code)
+            and (package is None or package.matches(fault.name, lock.format.ecosystem))
+            and (path is None or path.matches(lock.path))
+            for code, package, path in self._exemptions
+        )
+
+
+class Base:
+    """What one file is compared with. The base's other lockfiles are read only if a verdict depends on them."""
+
+    def __init__(
+        self, lock: Lockfile, versions: Sequence[Lockfile], shelves: Sequence[Shelf], is_gone: Callable[[str], bool]
+    ) -> None:
+        self.versions = versions
+        """The file itself, at the base and in each merged parent."""
+        self._format = lock.format
+        self._shelves = shelves
+        self._is_gone = is_gone
+
+    @cached_property
+    def ecosystem(self) -> list[Lockfile]:
+        wanted = self._format.ecosystem
+        return [lock for shelf in self._shelves for lock in shelf.where(lambda form: form.ecosystem == wanted)]
+
+    def replaced(self) -> list[Lockfile]:
+        """Files of this format that the change deletes: an added file may be one of them, moved."""
+        return [lock for lock in self.ecosystem if lock.format == self._format and self._is_gone(lock.path)]
+
+    def main_hosts(self) -> set[Host]:
+        """A repository may use npm in one folder and yarn in another, each with its own host."""
+        locks = [lock for lock in self.ecosystem if not lock.format.is_settings]
+        alike = [lock for lock in locks if lock.format == self._format]
+        own = [] if self._format.is_settings else self.versions
+        return {host for group in (locks, alike, own) for host in main_hosts(group)}
+
+    def has_downloads(self) -> bool:
+        entries = (entry for lock in self.ecosystem for entry in lock.entries)
+        return any(entry.kind == "download" and registry_host(entry) for entry in entries)
+
+
+def _not_seen(lock: Lockfile, was_checked: bool) -> list[Fault]:
+    """These are never old: what changed in a file that cannot be read is not known."""
+    if lock.unreadable:
+        return [
+            Fault("lockfile-unreadable", f"{lock.path} cannot be read: {lock.unreadable.cause}", lock.unreadable.at)
+        ]
+    if not lock.unsupported:
+        return []
+    text = f"{lock.path} is not checked in full: {lock.unsupported}"
+    fix = "upgrade forge-hooks, or lock in a text format and version that it knows"
+    return [Fault("lockfile-unsupported", text, 1, severity="error" if was_checked else "warning", fix=fix)]

@@ -1,0 +1,127 @@
+"""The rules that judge one file by itself, written once for every format."""
+
+from collections.abc import Iterator
+
+from forge_hooks.addresses import Address, parse_address
+from forge_hooks.findings import Severity
+from forge_hooks.lockfiles.entries import Entry, Fault, Lockfile
+from forge_hooks.lockfiles.hashes import MALFORMED, WEAK_ALGORITHMS
+from forge_hooks.lockfiles.naming import is_npm_file_of, is_python_file_of
+from forge_hooks.lockfiles.places import in_repository, is_commit, source_of
+from forge_hooks.lockfiles.trust import Host, Trust, public_registries, registry_host
+from forge_hooks.text import quote
+
+_STAND_IN_REGISTRY = "https://registry.example/"
+
+
+def fault_of(
+    entry: Entry, code: str, text: str, cause: str | None, fix: str | None = None, severity: Severity = "error"
+) -> Fault:
+    at = entry.hash_at or entry.at if code.startswith("integrity") else entry.at
+    address = (entry.address or entry.file) + (f"#{entry.commit}" if entry.commit else "")
+    return Fault(code, text, at, entry.name, entry.version, address, severity, fix, cause)
+
+
+class Rules:
+    """`assumed` are the hosts that pass as registries although the policy does not list them."""
+
+    def __init__(self, lock: Lockfile, trust: Trust, assumed: frozenset[Host] = frozenset()) -> None:
+        self._lock = lock
+        self._ecosystem = lock.format.ecosystem
+        self._trust = trust
+        self._assumed = assumed
+
+    def faults(self) -> Iterator[Fault]:
+        for fault in self._lock.faults:
+            tolerated = fault.code == "source-insecure" and self._trust.tolerates_insecure_host(fault.address)
+            yield fault._replace(severity="warning") if tolerated else fault
+        for entry in self._lock.entries:
+            if entry.kind == "path":
+                yield from self._path_faults(entry)
+            elif entry.address or entry.kind != "configured":
+                yield from self._address_faults(entry)
+            if self._ecosystem == "pypi" and not is_python_file_of(entry.file, entry.name, entry.version):
+                yield _misnamed(entry, entry.file)
+            if entry.hashes is not None and (hash_fault := _hash_fault(entry)):
+                yield hash_fault
+
+    def _path_faults(self, entry: Entry) -> Iterator[Fault]:
+        if in_repository(self._lock.path, entry.address) is None:
+            text = f"is read from {entry.address}, which is outside the repository"
+            fix = "move it into the repository and name it by a relative path, or publish it"
+            yield fault_of(entry, "source-outside-repo", text, "from outside the repository", fix)
+
+    def _address_faults(self, entry: Entry) -> Iterator[Fault]:
+        text = entry.address
+        if entry.kind == "public":
+            text = str(public_registries(self._ecosystem)[0])
+        elif entry.kind == "configured":
+            text = _STAND_IN_REGISTRY + text.removeprefix("/")
+        try:
+            address = parse_address(text)
+        except ValueError as error:
+            yield fault_of(entry, "source-malformed", f"has an address that cannot be trusted: {error}", "like it")
+            return
+        if address.has_credentials:
+            fix = "revoke it, and give the new one through a ${VARIABLE} or the package manager's own login"
+            yield fault_of(entry, "source-credentials", "has a password or token in its address", "like it", fix)
+        if not address.secure:
+            yield self._insecure(entry, address)
+        if entry.kind != "configured" and (fault := self._untrusted(entry, address)):
+            yield fault
+        if entry.commit is not None and not is_commit(entry.commit):
+            fix = "name a full commit hash, since a branch or a tag can move"
+            yield fault_of(entry, "source-unpinned", "comes from a repository, at no fixed commit", "like it", fix)
+        if entry.kind in ("download", "configured") and not self._is_named_for(entry, address.path):
+            yield _misnamed(entry, address.path)
+
+    def _is_named_for(self, entry: Entry, path: str) -> bool:
+        check = is_python_file_of if self._ecosystem == "pypi" else is_npm_file_of
+        return check(path, entry.name, entry.version)
+
+    def _insecure(self, entry: Entry, address: Address) -> Fault:
+        text = f"comes from {address.host} over {address.scheme}://, which anyone on the way can alter"
+        if self._trust.tolerates_insecure(address):
+            return fault_of(entry, "source-insecure", text, "from that host", "use https", "warning")
+        fix = f"use https, or run: forge-hooks allow {quote(str(source_of(entry, address)))}"
+        return fault_of(entry, "source-insecure", text, "from that host", fix)
+
+    def _untrusted(self, entry: Entry, address: Address) -> Fault | None:
+        if pin := self._trust.pin_for(entry.name, self._ecosystem):
+            if pin.covers(address):
+                return None
+            text = f"comes from {address.host}, and the policy pins it to {pin}"
+            return fault_of(entry, "source-not-allowed", text, "against that pin", f"lock again against {pin}")
+        if self._trust.allows(entry, address, self._ecosystem):
+            return None
+        if self._assumed and registry_host(entry) in self._assumed:
+            return None
+        source = source_of(entry, address)
+        place = str(source).partition("://")[2].removesuffix("/")
+        advice = "set your own registry" if self._lock.format.is_settings else "lock again against your registry"
+        return fault_of(
+            entry,
+            "source-not-allowed",
+            f"comes from {place}, which the policy does not allow",
+            "from that source" if source.segments else "from that host",
+            f"{advice}, or run: forge-hooks allow {quote(str(source))}",
+        )
+
+
+def _misnamed(entry: Entry, path: str) -> Fault:
+    return fault_of(entry, "source-mismatch", f"is fetched as {path}, which is another package or version", None)
+
+
+def _hash_fault(entry: Entry) -> Fault | None:
+    if not entry.hashes:
+        if entry.if_unhashed is None:
+            return None
+        text = "has no hash, so any content would be installed"
+        return fault_of(entry, "integrity-missing", text, "with no hash", None, entry.if_unhashed)
+    for algorithm, _, _ in entry.hashes:
+        if algorithm and algorithm not in WEAK_ALGORITHMS:
+            return None
+    if all(found == MALFORMED for found in entry.hashes):
+        return fault_of(entry, "integrity-malformed", "has a hash that is no known algorithm and digest", "like it")
+    fix = "lock it again, against a registry that serves a stronger hash"
+    return fault_of(entry, "integrity-weak", "is pinned by SHA-1 or MD5 only", "like it", fix, "warning")

@@ -1,0 +1,1 @@
+"""Package managers' settings, which name the registry that most lockfiles leave out."""

@@ -1,0 +1,102 @@
+"""YAML with no duplicate keys, tags or merge keys. Every scalar is text."""
+
+import re
+from typing import Any
+
+from forge_hooks.lockfiles.entries import Lockfile, Table, UnreadableError
+from forge_hooks.lockfiles.syntax.limits import MAX_CONTAINERS, MAX_DEPTH, TOO_DEEP, TOO_MANY
+
+
+class Mapping(dict[str, Any]):
+    """A table that knows the line of each key."""
+
+    __slots__ = ("lines",)
+
+    def __init__(self) -> None:
+        self.lines: dict[str, int] = {}
+
+
+def line_in(node: Any, key: str) -> int:
+    lines: dict[str, int] = getattr(node, "lines", {})
+    return lines.get(key) or next(iter(lines.values()), 1)
+
+
+def load(lock: Lockfile) -> Table:
+    documents = load_all(lock)
+    if len(documents) > 1:
+        raise UnreadableError("it holds more than one YAML document")
+    return documents[0] if documents else {}
+
+
+def load_all(lock: Lockfile) -> list[Table]:
+    import yaml
+
+    lock.find_line = line_in
+    # YAML 1.1 parsers such as this one break lines here, and the YAML 1.2 parsers of package managers do not.
+    if not lock.text.isascii() and (found := re.search("[\x85\u2028\u2029]", lock.text)):
+        line = lock.text.count("\n", 0, found.start()) + 1
+        raise UnreadableError("it holds a line separator that YAML parsers read differently", line)
+    try:
+        parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)(lock.text)
+        documents = [document for document in _build(parser, lock.format.is_settings) if document != ""]
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise UnreadableError(f"it is not valid YAML ({error.problem})", line) from None
+    except yaml.YAMLError:
+        raise UnreadableError("it is not valid YAML (it holds a control character)") from None
+    if not all(isinstance(document, dict) for document in documents):
+        raise UnreadableError("it is not a YAML mapping")
+    return documents
+
+
+def _build(parser: Any, allow_aliases: bool) -> list[Any]:
+    """Settings are written by people, who use aliases. They share one value here, so nothing can multiply."""
+    import yaml
+
+    documents: list[Any] = []
+    node: Any = documents
+    parents: list[Any] = []
+    anchors: dict[str, Any] = {}
+    key: str | None = None
+    containers = 0
+    value: Any
+    for event in iter(parser.get_event, None):
+        kind = type(event)
+        if kind is yaml.ScalarEvent:
+            value = event.value
+        elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+            node = parents.pop()
+            continue
+        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+            value = Mapping() if kind is yaml.MappingStartEvent else []
+        elif kind is yaml.AliasEvent:
+            if not allow_aliases or event.anchor not in anchors:
+                raise UnreadableError("it uses a YAML alias", event.start_mark.line + 1)
+            value = anchors[event.anchor]
+        else:
+            continue
+        if event.anchor:
+            anchors[event.anchor] = value
+        if kind is not yaml.AliasEvent and event.tag:
+            raise UnreadableError("it uses a YAML tag", event.start_mark.line + 1)
+        if key is not None:
+            node[key], key = value, None
+        elif type(node) is list:
+            node.append(value)
+        else:
+            key = _new_key(node, value, event.start_mark.line + 1)
+        if kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+            parents.append(node)
+            node, containers = value, containers + 1
+            if len(parents) > MAX_DEPTH or containers > MAX_CONTAINERS:
+                raise UnreadableError(TOO_DEEP if len(parents) > MAX_DEPTH else TOO_MANY, event.start_mark.line + 1)
+    return documents
+
+
+def _new_key(node: Mapping, key: object, line: int) -> str:
+    if not isinstance(key, str) or key == "<<":
+        raise UnreadableError("it uses a YAML merge key, or a key that is not text", line)
+    if key in node:
+        raise UnreadableError(f"the key {key} appears twice", line)
+    node.lines[key] = line
+    return key

@@ -1,0 +1,85 @@
+"""From faults to findings: lines, excerpts and whole sentences, with no credentials in any of them."""
+
+import re
+from collections.abc import Iterable
+
+from forge_hooks.addresses import unquote
+from forge_hooks.findings import Finding
+from forge_hooks.lockfiles.entries import Fault, Lockfile
+from forge_hooks.lockfiles.syntax.lines import Lines
+from forge_hooks.text import redact
+
+_LONGEST = 400
+_LOCK_AGAIN = "lock again with the package manager, and do not edit the file by hand"
+_FIXES = {
+    "source-malformed": "write the address as a plain https URL",
+    "integrity-missing": "lock it again, against a registry that serves hashes",
+    "lockfile-unreadable": "mend or regenerate the file; if it is test data, add it to lockfiles.ignore",
+}
+# A malformed address may have any character in its password, so this hides more than `redact` does.
+_ODD_USER_INFO = r"""(?i)((?:https?|ssh|git|ftp):[/\\]*+)(?!git@|[\w.-]++(?::\d++)?/)[^"]*@"""
+_SECRET_SETTING = r"(?i)token|password|auth|username"
+
+
+def findings_of(lock: Lockfile, faults: Iterable[Fault]) -> list[Finding]:
+    """One finding for each thing said of a package: forty wheels from one host are one."""
+    distinct: dict[tuple[str, ...], Fault] = {}
+    for fault in faults:
+        detail = "" if fault.name else fault.address
+        distinct.setdefault((fault.code, fault.severity, fault.name, fault.version, fault.text, detail), fault)
+    if not distinct:
+        return []
+    lines = Lines(lock.text)
+    return sorted((_finding(lock, fault, lines) for fault in distinct.values()), key=lambda found: found.line or 0)
+
+
+def _finding(lock: Lockfile, fault: Fault, lines: Lines) -> Finding:
+    line = lock.line_of(fault.at)
+    name = _safe(fault.name)
+    subject = f"{name} {_safe(fault.version)}".strip()
+    if not subject and fault.text.startswith(("comes ", "has ", "is ")):
+        subject = "a source of packages"
+    return Finding(
+        gate="lockfiles",
+        code=fault.code,
+        severity=fault.severity,
+        message=f"{subject} {_safe(fault.text)}".strip(),
+        fix=fault.fix or _FIXES.get(fault.code, _LOCK_AGAIN),
+        path=lock.path,
+        line=line,
+        package=name or None,
+        purl=_purl(lock.format.ecosystem, name, fault.version),
+        excerpt=_excerpt(lock, fault, lines.short_text(line, _LONGEST)),
+        cause=fault.cause,
+    )
+
+
+def _excerpt(lock: Lockfile, fault: Fault, text: str | None) -> str | None:
+    if not text or fault.code.startswith("lockfile-"):
+        return None
+    if lock.format.is_settings and re.search(_SECRET_SETTING, text):
+        return None
+    # A password may be escaped or wrapped in ways that only the format knows.
+    if fault.code in ("source-credentials", "source-malformed") and _safe(text) == text and "@" in fault.address:
+        return None
+    return _safe(text)
+
+
+def _safe(text: str) -> str:
+    if len(text) > _LONGEST:
+        text = text[:_LONGEST].rpartition(" ")[0] + " ..."
+    if "%" in text and "%3a%2f" in text.lower():
+        text = unquote(text)
+    if ":" not in text:
+        return text
+    return redact(re.sub(_ODD_USER_INFO, r"\1***@", text.replace("\\/", "/")))
+
+
+def _purl(ecosystem: str, name: str, version: str) -> str | None:
+    if not re.fullmatch(r"@?\w[\w./~-]*", name, re.ASCII):
+        return None
+    from packageurl import PackageURL
+
+    namespace, _, base = name.rpartition("/")
+    plain_version = version if re.fullmatch(r"[\w.+!-]+", version, re.ASCII) else None
+    return PackageURL(ecosystem, namespace or None, base, plain_version).to_string() if base else None
