@@ -1,0 +1,59 @@
+name: forge-hooks
+description: Judge a pull request, merge group or push by its lockfiles, its scope and its signed reviews.
+
+inputs:
+  only:
+    description: The gates to run, separated by commas.
+    default: lockfiles,scope,review
+  sarif-file:
+    description: Also write the findings to this file, as SARIF.
+    default: ""
+  python:
+    description: A Python of version 3.11 or newer.
+    default: python3
+  token:
+    description: Reads the branches and history that the checkout lacks. If empty, git's own credentials are used.
+    default: ${{ github.token }}
+
+runs:
+  using: composite
+  steps:
+    # -I keeps the checkout, which the change controls, off Python's import path.
+    - name: Install forge-hooks
+      id: install
+      shell: bash
+      env:
+        PYTHON: ${{ inputs.python }}
+      run: |
+        folder=$(mktemp -d "$RUNNER_TEMP/forge-hooks.XXXXXX")
+        "$PYTHON" -I -m venv "$folder"
+        python=$folder/bin/python
+        [ -e "$python" ] || python=$folder/Scripts/python.exe
+        "$python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+        echo "python=$python" >>"$GITHUB_OUTPUT"
+
+    - name: Judge the change
+      shell: bash
+      env:
+        PYTHON: ${{ steps.install.outputs.python }}
+        ONLY: ${{ inputs.only }}
+        SARIF_FILE: ${{ inputs.sarif-file }}
+        TOKEN: ${{ inputs.token }}
+      run: |
+        if [ -n "$TOKEN" ]; then
+          # For this step's git alone. The empty value drops a header that the checkout kept, since two are refused.
+          key=http.$GITHUB_SERVER_URL/.extraheader
+          header="Authorization: basic $(printf 'x-access-token:%s' "$TOKEN" | base64 | tr -d '\r\n')"
+          n=${GIT_CONFIG_COUNT:-0}
+          export "GIT_CONFIG_KEY_$n=$key" "GIT_CONFIG_VALUE_$n="
+          export "GIT_CONFIG_KEY_$((n + 1))=$key" "GIT_CONFIG_VALUE_$((n + 1))=$header" "GIT_CONFIG_COUNT=$((n + 2))"
+        fi
+        check() { "$PYTHON" -I -m forge_hooks check --ci "--only=$ONLY" --format "$1"; }
+        status=0
+        if [ -n "$SARIF_FILE" ]; then
+          # The change may have put a link there.
+          rm -f -- "$SARIF_FILE"
+          check sarif >"$SARIF_FILE" || status=$?
+        fi
+        check github
+        exit "$status"

@@ -1,0 +1,99 @@
+"""A job's checkout, and the remote that has what it lacks."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from forge_hooks.errors import CannotCheckError
+from forge_hooks.events.ci.job import Job
+from forge_hooks.git.branches import Branches, default_remote, tracked_branches
+from forge_hooks.git.remote import fetch, live_branches
+from forge_hooks.git.repository import Repository
+
+_FETCHED_REF = "refs/forge-hooks/ci-source"
+
+
+class Checkout:
+    """Runners reuse their folders, so the branches are asked of the remote, not read from remote-tracking refs."""
+
+    def __init__(self, repo: Repository, job: Job) -> None:
+        self.repo = repo
+        self._job = job
+        self._remote = default_remote(repo)
+        self._address, branches = self._connect()
+        self.branches = branches._replace(heads=(job.default_branch, *branches.heads), remote=self._remote)
+        self.named_default = job.default_branch
+
+    def _connect(self) -> tuple[str | None, Branches]:
+        job, failures = self._job, []
+        for address in [job.upstream] if job.upstream else filter(None, (self._remote, job.spare_url)):
+            try:
+                return address, live_branches(self.repo, address)
+            except CannotCheckError as error:
+                failures.append(error.message)
+        if job.full_checkout_is_current and self._remote and not self.repo.is_shallow:
+            tracked = tracked_branches(self.repo, self._remote)
+            if job.default_branch in tracked.tips:
+                return None, tracked
+        cause = failures[0] if failures else "the checkout has no remote"
+        raise CannotCheckError(f"cannot fetch the branches that the change is judged against: {cause}", job.access_fix)
+
+    def branch_named(self, given: str) -> str:
+        """The branch that a user means by `main`, `origin/main` or `refs/heads/main`."""
+        if given in self.branches.tips:
+            return given
+        return given.removeprefix("refs/heads/").removeprefix(f"{self._remote}/")
+
+    def fetch_branches(self, names: Iterable[str]) -> None:
+        """With their whole history, and that of whatever is checked out."""
+        tips = {name: self.branches.tips[name] for name in names if name in self.branches.tips}
+        wanted = [f"refs/heads/{name}" for name, tip in tips.items() if self.repo.is_shallow or not self.repo.kind(tip)]
+        if wanted and self._address:
+            try:
+                fetch(self.repo, self._address, wanted, unshallow=True)
+            except CannotCheckError as error:
+                raise CannotCheckError(error.message, self._job.access_fix) from error
+        for name, tip in tips.items():
+            self.require(tip, f"the tip of {name}")
+
+    def fetch_store(self) -> None:
+        if self.branches.store and self._address:
+            from forge_hooks.review.sync import fetch_store
+
+            fetch_store(self.repo, self._address, self.branches.store)
+
+    def obtain(self, object_id: str, ref: str | None = None) -> bool:
+        """Whether the object and all its history are here, after fetching them by id, else through `ref`."""
+        for name in filter(None, (object_id, ref)):
+            if self._is_whole(object_id):
+                return True
+            self._try_fetch(name)
+        return self._is_whole(object_id)
+
+    def require(self, object_id: str, role: str, ref: str | None = None) -> None:
+        if not self.obtain(object_id, ref):
+            raise CannotCheckError(
+                f"{role}, {object_id[:12]}, or part of its history is not in the checkout, and cannot be fetched",
+                f"if a later push replaced it, see that push's job; otherwise {self._job.access_fix}",
+            )
+
+    def tip_of(self, ref: str) -> str | None:
+        """Where a ref that is no branch stands on the remote."""
+        return self.repo.ref(_FETCHED_REF) if self._try_fetch(f"+{ref}:{_FETCHED_REF}") else None
+
+    def _try_fetch(self, refspec: str) -> bool:
+        if self._address:
+            with suppress(CannotCheckError):
+                fetch(self.repo, self._address, [refspec], unshallow=True)
+                return True
+        return False
+
+    def _is_whole(self, object_id: str) -> bool:
+        repo = self.repo
+        if repo.kind(object_id) is None:
+            return False
+        tip = repo.peel(object_id)
+        if not repo.is_shallow or repo.kind(tip) != "commit":
+            return True
+        # A boundary that the remote no longer has stays, and a walk would end there without a word.
+        reached = set(repo.commits(tip))
+        return all(reached.issuperset(repo.commit(commit).parents) for commit in reached)

@@ -1,0 +1,104 @@
+"""A pull or merge request, as the change from its target's tip to the merge result."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from forge_hooks.change import Change
+from forge_hooks.errors import CannotCheckError
+from forge_hooks.events.ci.checkout import Checkout
+from forge_hooks.events.ci.job import Request, required
+from forge_hooks.events.push import Push, RefUpdate, push_of
+from forge_hooks.git import trees
+from forge_hooks.git.branches import STORE_BRANCH
+from forge_hooks.git.repository import Repository
+from forge_hooks.git.trial_merge import trial_merge
+from forge_hooks.policy.source import standing_policy
+
+
+class _Span(NamedTuple):
+    target_tip: str
+    base: str | None
+    head: str
+
+
+def judged_request(checkout: Checkout, request: Request) -> Push:
+    repo, branches = checkout.repo, checkout.branches
+    default = branches.default()
+    checkout.fetch_branches({default, request.target})
+    if request.target == STORE_BRANCH:
+        checkout.fetch_store()
+    tip = branches.store if request.target == STORE_BRANCH else branches.tips.get(request.target)
+    if tip is None:
+        raise CannotCheckError(
+            f"the remote has no branch {request.target}, where this change is to go",
+            "point the request, or --target, at a branch that exists",
+        )
+    span = _services_merge(checkout, request, tip) or _own_merge(checkout, request, tip)
+    if request.target == STORE_BRANCH:
+        return push_of(repo, [RefUpdate(f"refs/heads/{STORE_BRANCH}", span.target_tip, span.head)], branches, "ci")
+    # The policy of today, so that a removed key or a newly allowed source counts on a re-run; never the change's own.
+    landed = request.target == default and any(_holds(repo, tip, commit) for commit in (request.source, span.head))
+    policy_commit = span.target_tip if landed else branches.tips[default]
+    policy = standing_policy(repo, policy_commit).policy
+    if policy.reviewers:
+        checkout.fetch_store()
+    change = Change(
+        repo=repo,
+        mode="ci",
+        base=span.base,
+        head=span.head,
+        files=tuple(trees.diff(repo, span.base, span.head)),
+        policy_commit=policy_commit,
+        target=request.target,
+        target_tip=span.target_tip,
+        remote=branches.remote,
+        default_branch=default,
+        store_tips=(branches.store,) if branches.store else (),
+    )
+    return Push(repo, "ci", [replace(change, branch=name) for name in _sources(checkout, request)], None, policy)
+
+
+def _services_merge(checkout: Checkout, request: Request, tip: str) -> _Span | None:
+    """The service's merge, if it is one of this request into this target."""
+    base, result = request.base, request.result
+    if request.queued and base and result:
+        checkout.require(result, "the queue's merge")
+        checkout.require(base, "the commit that the queue merges into")
+        return _Span(base, base, result)
+    if result is None or not checkout.obtain(result):
+        return None
+    parents = checkout.repo.commit(result).parents
+    if parents[1:] == (request.source,) and _holds(checkout.repo, tip, parents[0]):
+        return _Span(parents[0], parents[0], result)
+    return None
+
+
+def _own_merge(checkout: Checkout, request: Request, tip: str) -> _Span:
+    repo, source = checkout.repo, required(request.source, "the request's commit")
+    checkout.require(source, "the request's commit", request.source_ref)
+    source = repo.peel(source)
+    span = _merged(repo, tip, source)
+    # Once the request has been merged or squashed, merging it again would change nothing, and pass for that reason.
+    if request.base and repo.tree_of(span.base) == repo.tree_of(span.head) and _holds(repo, tip, request.base):
+        return _merged(repo, request.base, source)
+    return span
+
+
+def _merged(repo: Repository, tip: str, source: str) -> _Span:
+    if result := trial_merge(repo, tip, source):
+        return _Span(tip, tip, result)
+    return _Span(tip, repo.merge_base(tip, source), source)
+
+
+def _holds(repo: Repository, tip: str, commit: str | None) -> bool:
+    return commit is not None and repo.kind(commit) == "commit" and not repo.commits(commit, [tip])
+
+
+def _sources(checkout: Checkout, request: Request) -> list[str | None]:
+    """A merge queue names no source branch, so it is each branch that stands at the request's tip."""
+    if request.branch or not request.source_ref or request.source:
+        return [request.branch]
+    source = checkout.tip_of(request.source_ref)
+    tips = checkout.branches.tips
+    names: list[str | None] = [name for name in tips if tips[name] == source and name != request.target]
+    return names or [None]

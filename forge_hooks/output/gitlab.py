@@ -1,0 +1,24 @@
+"""GitLab's Code Quality report."""
+
+from typing import Any
+
+from forge_hooks.findings import Finding, Report
+from forge_hooks.output.services import as_json, explained, fingerprinted, place
+from forge_hooks.text import well_formed
+
+_SEVERITIES = {"error": "critical", "warning": "minor"}
+
+
+def render(report: Report) -> str:
+    return as_json([_issue(report, finding, fingerprint) for finding, fingerprint in fingerprinted(report.findings)])
+
+
+def _issue(report: Report, finding: Finding, fingerprint: str) -> dict[str, Any]:
+    path, line = place(finding)
+    return {
+        "description": explained(finding),
+        "check_name": finding.code,
+        "fingerprint": fingerprint,
+        "severity": "blocker" if report.status == "error" else _SEVERITIES[finding.severity],
+        "location": {"path": well_formed(path), "lines": {"begin": line}},
+    }

@@ -1,0 +1,65 @@
+"""SARIF 2.1.0, with the fields that GitHub's code scanning requires."""
+
+from typing import Any
+from urllib.parse import quote
+
+from forge_hooks import __version__
+from forge_hooks.codes import CODES, Code
+from forge_hooks.findings import Finding, Report
+from forge_hooks.output.services import as_json, explained, fingerprinted, place
+
+_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+
+
+def render(report: Report) -> str:
+    gates = {finding.code: finding.gate for finding in report.findings}
+    codes = sorted(gates)
+    driver = {"name": "forge-hooks", "version": __version__, "rules": [_rule(code, gates[code]) for code in codes]}
+    run = {
+        "tool": {"driver": driver},
+        "invocations": [_invocation(report)],
+        "results": [
+            _result(finding, codes.index(finding.code), fingerprint)
+            for finding, fingerprint in fingerprinted(report.findings)
+        ],
+    }
+    return as_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
+
+
+def _rule(name: str, gate: str) -> dict[str, Any]:
+    title = f"{name.replace('-', ' ').capitalize()}."
+    code = CODES.get(name) or Code(gate, title, "The message gives the cause.", "Follow the fix in the message.")
+    return {
+        "id": name,
+        "name": name.title().replace("-", ""),
+        "shortDescription": _message(code.summary),
+        "fullDescription": _message(f"{code.summary} {code.reason}"),
+        "help": _message(code.remedy),
+        "properties": {"tags": [code.gate]},
+    }
+
+
+def _invocation(report: Report) -> dict[str, Any]:
+    invocation: dict[str, Any] = {"executionSuccessful": report.status != "error", "exitCode": report.exit_code}
+    if report.status == "error":
+        notes = [{"level": "error", "message": _message(explained(finding))} for finding in report.findings]
+        invocation["toolExecutionNotifications"] = notes
+    return invocation
+
+
+def _result(finding: Finding, rule_index: int, fingerprint: str) -> dict[str, Any]:
+    path, line = place(finding)
+    artifact = {"uri": quote(path, errors="surrogateescape"), "uriBaseId": "%SRCROOT%"}
+    return {
+        "ruleId": finding.code,
+        "ruleIndex": rule_index,
+        "level": finding.severity,
+        "message": _message(explained(finding)),
+        "locations": [{"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": line}}}],
+        "partialFingerprints": {"forgeHooksFinding/v1": fingerprint},
+    }
+
+
+def _message(text: str) -> dict[str, str]:
+    """Even in plain text, SARIF reads `{0}` as a placeholder and `[text](target)` as a link."""
+    return {"text": text.replace("{", "{{").replace("}", "}}").replace("](", "]\\x28")}

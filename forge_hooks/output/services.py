@@ -1,0 +1,37 @@
+"""What the formats for CI services share."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from forge_hooks.findings import Finding
+from forge_hooks.policy.model import POLICY_FILE
+from forge_hooks.text import LOG_COMMAND, redact, visible
+
+
+def clean(text: str) -> str:
+    return visible(redact(text))
+
+
+def explained(finding: Finding) -> str:
+    return clean(finding.message) + (f"; fix: {clean(finding.fix)}" if finding.fix else "")
+
+
+def place(finding: Finding) -> tuple[str, int]:
+    """Services drop a finding that has no file and line, so one about the whole change points at the policy."""
+    return (finding.path, finding.line or 1) if finding.path else (POLICY_FILE, 1)
+
+
+def fingerprinted(findings: Iterable[Finding]) -> Iterator[tuple[Finding, str]]:
+    """Each finding with an id of its own, which stays the same when lines move or a message is reworded."""
+    seen: Counter[str] = Counter()
+    for finding in findings:
+        identity = json.dumps([finding.code, finding.path, finding.package, finding.purl, finding.id])
+        seen[identity] += 1
+        yield finding, hashlib.sha256(f"{identity}{seen[identity]}".encode()).hexdigest()
+
+
+def as_json(document: object) -> str:
+    """JSON that can be printed to a job's log, where a runner obeys `##[` anywhere in a line."""
+    return LOG_COMMAND.sub(r"\1\\u005b", json.dumps(document, indent=2)) + "\n"
