@@ -12,7 +12,8 @@ from forge_hooks.snapshot import Snapshot
 _SUFFIXES = frozenset({"txt", "in", "pip", "req", "reqs", "list", "lock", "frozen"})
 _JUDGED = (
     rb"(?m)^[ \t]*+(?:--?[a-z]|[\w+]++://|file:|[\w.\[\], -]++@|[\w.-]*+[/\\]|[A-Za-z]:[/\\]|\.\.|~|\$\{|<{7})"
-    rb"|\A.*+\n#.*coding[:=]|\A#.*coding[:=]|--hash|\\$|[\x0b\x0c\x1c-\x1f]|^[ \t]*+[\x80-\xff]|\xc2\x85|\xe2\x80[\xa8\xa9]"
+    rb"|\A.*+\n#.*coding[:=]|\A#.*coding[:=]|--hash|\\$"
+    rb"|[\x0b\x0c\x1c-\x1f]|^[ \t]*+[\x80-\xff]|\xc2\x85|\xe2\x80[\xa8\xa9]"
 )
 
 

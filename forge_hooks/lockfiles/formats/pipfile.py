@@ -1,0 +1,53 @@
+"""Pipfile.lock."""
+
+from collections.abc import Iterator
+
+from forge_hooks.lockfiles.entries import ANY_FILE, Entry, Lockfile, Table, table_at, tables_at, text_at, texts_at
+from forge_hooks.lockfiles.formats.python import VERSION_CONTROL, archive, located, repository, split_revision
+from forge_hooks.lockfiles.hashes import from_labelled
+from forge_hooks.lockfiles.naming import python_name
+from forge_hooks.lockfiles.places import try_address
+from forge_hooks.lockfiles.syntax import json_file
+
+
+def read(lock: Lockfile) -> None:
+    root = json_file.load(lock)
+    meta = table_at(root, "_meta")
+    lock.expect_version(meta.get("pipfile-spec", 6), newest=6)
+    indexes = read_sources(lock, meta)
+    for category in root:
+        packages = {} if category == "_meta" else table_at(root, category)
+        for name in packages:
+            lock.entries += _entries(python_name(name), table_at(packages, name), indexes)
+
+
+def read_sources(lock: Lockfile, parent: Table, key: str = "sources") -> dict[str, str]:
+    """Judge a list of `name`, `url` and `verify_ssl` tables, and give each URL by its name."""
+    indexes = {}
+    for source in tables_at(parent, key):
+        url = indexes[text_at(source, "name")] = text_at(source, "url")
+        if url:
+            lock.entries.append(located("", "", "index", url, (source, "url")))
+        if source.get("verify_ssl", True) in (False, None, "", "false"):
+            address = try_address(url)
+            lock.tls_off("verify_ssl", (source, "verify_ssl"), address.host if address else "")
+    return indexes
+
+
+def _entries(name: str, package: Table, indexes: dict[str, str]) -> Iterator[Entry]:
+    version = text_at(package, "version").lstrip("=")
+    hashes = tuple(found for text in texts_at(package, "hashes") for found in from_labelled(text))
+    direct = [key for key in (*VERSION_CONTROL, "file", "path") if key in package]
+    for key in direct:
+        location, at = text_at(package, key), (package, key)
+        if key in VERSION_CONTROL:
+            location, asked = split_revision(location)
+            yield repository(name, version, key, location, text_at(package, "ref") or asked, at)
+        else:
+            yield archive(name, version, location, hashes, at)
+    if direct:
+        return
+    index = text_at(package, "index")
+    if url := indexes.get(index, index if "://" in index else ""):
+        yield located(name, version, "index", url, (package, "index"))
+    yield Entry(name, version, "configured", "", (package, "version"), hashes, "error", (package, "hashes"), ANY_FILE)

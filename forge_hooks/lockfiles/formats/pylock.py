@@ -1,0 +1,65 @@
+"""pylock.toml and pylock.NAME.toml, the standard lockfile of PEP 751."""
+
+from collections.abc import Iterator
+
+from forge_hooks.lockfiles.entries import ANY_FILE, Entry, Lockfile, Table, table_at, tables_at, text_at
+from forge_hooks.lockfiles.formats.pipfile import read_sources
+from forge_hooks.lockfiles.formats.python import archive, distribution, located, repository
+from forge_hooks.lockfiles.hashes import Hash, from_hex
+from forge_hooks.lockfiles.naming import python_name
+from forge_hooks.lockfiles.syntax import toml_file
+
+
+def read(lock: Lockfile) -> None:
+    root = toml_file.load(lock)
+    lock.expect_version(root.get("lock-version"), newest=1)
+    read_sources(lock, root)  # not in the standard, but Pipenv obeys it
+    for package in tables_at(root, "packages"):
+        name, version = python_name(text_at(package, "name")), text_at(package, "version")
+        kinds = sum(key in package for key in ("vcs", "directory", "archive")) + bool(
+            package.get("sdist") or package.get("wheels")
+        )
+        if kinds > 1:
+            lock.mismatch(
+                name, version, "has several kinds of source, and installers differ on which counts", (package, "name")
+            )
+        if not kinds:
+            lock.entries.append(Entry(name, version, "configured", "", (package, "name"), (), file=ANY_FILE))
+        lock.entries += _direct(name, version, package)
+        lock.entries += _files(name, version, package)
+
+
+def _hashes(file: Table) -> tuple[Hash, ...]:
+    hashes = table_at(file, "hashes")
+    return tuple(from_hex(algorithm, text_at(hashes, algorithm)) for algorithm in hashes)
+
+
+def _direct(name: str, version: str, package: Table) -> Iterator[Entry]:
+    if index := text_at(package, "index"):
+        yield located(name, version, "index", index, (package, "index"))
+    for kind in ("vcs", "directory", "archive"):
+        source = table_at(package, kind)
+        url, at = text_at(source, "url"), (source, "url")
+        if "path" in source:
+            yield Entry(name, version, "path", text_at(source, "path"), (source, "path"))
+        if url and kind == "vcs":
+            yield repository(name, version, text_at(source, "type"), url, text_at(source, "commit-id"), at)
+        elif url:
+            yield archive(name, version, url, _hashes(source), at)
+
+
+def _files(name: str, version: str, package: Table) -> Iterator[Entry]:
+    merged: dict[tuple[str, str], Entry] = {}
+    for file in (*([table_at(package, "sdist")] if "sdist" in package else []), *tables_at(package, "wheels")):
+        if "path" in file:
+            yield Entry(name, version, "path", text_at(file, "path"), (file, "path"))
+        if "url" in file or "path" not in file:
+            at = (file, "url")
+            entry = distribution(name, version, text_at(file, "url"), text_at(file, "name"), _hashes(file), at, at)
+            first = merged.setdefault((entry.address, entry.file), entry)
+            if first is not entry and first.hashes and entry.hashes:
+                # Pipenv does not know its files' names, and repeats a made-up one for each hash.
+                merged[entry.address, entry.file] = first._replace(hashes=first.hashes + entry.hashes, file=ANY_FILE)
+            elif first is not entry:
+                yield entry
+    yield from merged.values()

@@ -1,0 +1,60 @@
+"""What the Python formats share: locations that may be a path, a file or a repository."""
+
+import re
+
+from forge_hooks.addresses import unquote
+from forge_hooks.lockfiles.entries import Entry, Kind, Place
+from forge_hooks.lockfiles.hashes import Hash
+from forge_hooks.lockfiles.places import archived_commit
+
+VERSION_CONTROL = ("git", "hg", "svn", "bzr")
+
+
+def local_path(location: str) -> str | None:
+    """The path that a location stands for, or None if it is remote."""
+    text = re.sub(r"^(?:git|hg|svn|bzr)\+(?=file:)", "", location)
+    text, rooted = re.subn(r"^(?:file:/*)?(?:\$\{PROJECT_ROOT\}|\{root:uri\}|\$\{PWD\})", ".", text)
+    if text.lower().startswith("file:"):
+        return unquote(re.sub(r"^//(?=\.\.?(?:/|$))", "", text[5:]).partition("#")[0])
+    is_remote = re.match(r"[A-Za-z][\w+.-]+:|\$|[\w.+-]+@[\w.-]+:", text)
+    return text if rooted or not is_remote else None
+
+
+def located(name: str, version: str, kind: Kind, location: str, at: Place) -> Entry:
+    """An entry with no hash or commit to check: an index, or a location as a manifest asks for it."""
+    path = local_path(location)
+    return Entry(name, version, kind, location, at) if path is None else Entry(name, version, "path", path, at)
+
+
+def repository(name: str, version: str, system: str, location: str, revision: str, at: Place) -> Entry:
+    entry = located(name, version, "git", location, at)
+    # Subversion and Bazaar number their revisions.
+    is_numbered = system in ("svn", "bzr") and revision.isdigit()
+    return entry if entry.kind == "path" or is_numbered else entry._replace(commit=revision)
+
+
+def split_revision(url: str) -> tuple[str, str]:
+    """pip's `git+https://host/repo@revision#egg=name`, as location and revision."""
+    found = re.fullmatch(r"([^/]*//[^/]*+/[^@#]*+|[^/@]*+@[^/@:]*+:[^@#]*+)@([^#]*+).*", url)
+    return (found[1], found[2]) if found else (url.partition("#")[0], "")
+
+
+def distribution(
+    name: str, version: str, location: str, file: str, hashes: tuple[Hash, ...], at: Place, hash_at: Place
+) -> Entry:
+    """One of an index's files. The lockfile may give its location, its name, or both."""
+    if location and not location.startswith("https://") and (path := local_path(location)) is not None:
+        return Entry(name, version, "path", path, at)
+    file = file or unquote(location.partition("#")[0].partition("?")[0].rpartition("/")[2])
+    return Entry(name, version, "download" if location else "configured", location, at, hashes, "error", hash_at, file)
+
+
+def archive(name: str, version: str, location: str, hashes: tuple[Hash, ...], at: Place) -> Entry:
+    """A file that the project asks for by its address."""
+    entry = located(name, version, "archive", location, at)
+    if entry.kind == "path":
+        return entry
+    address = location.partition("#")[0]
+    # The fragment keeps the address from being read as a file name, which an archive is free to choose.
+    file = address if address.endswith(".whl") and name else f"{address}#"
+    return entry._replace(hashes=hashes, file=file, if_unhashed=None if archived_commit(address) else "error")

@@ -1,0 +1,76 @@
+"""uv.lock."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from forge_hooks.lockfiles.entries import Entry, Lockfile, Table, UnreadableError, table_at, tables_at, text_at
+from forge_hooks.lockfiles.formats.python import archive, distribution, located, repository
+from forge_hooks.lockfiles.hashes import from_labelled
+from forge_hooks.lockfiles.naming import python_name
+from forge_hooks.lockfiles.places import same_place
+from forge_hooks.lockfiles.syntax import toml_file
+
+_LOCAL = ("path", "directory", "editable", "virtual")
+_SOURCES = ("registry", "git", "url", *_LOCAL)
+
+
+def read(lock: Lockfile) -> None:
+    root = toml_file.load(lock)
+    lock.expect_version(root.get("version"), newest=1)
+    packages = [*tables_at(root, "package"), *tables_at(root, "distribution")]
+    locked: dict[str, list[str]] = {}
+    for package in packages:
+        name, source = python_name(text_at(package, "name")), table_at(package, "source")
+        kinds = [kind for kind in _SOURCES if kind in source]
+        if len(kinds) != 1:
+            raise UnreadableError(f"{name} has no single source of a known kind", (package, "name"))
+        locked.setdefault(name, []).append(text_at(source, kinds[0]))
+        lock.entries += _entries(name, text_at(package, "version"), package, source, kinds[0])
+    for package in (*packages, table_at(root, "manifest")):
+        lock.entries += _not_locked([value for key, value in package.items() if key not in ("wheels", "sdist")], locked)
+
+
+def _entries(name: str, version: str, package: Table, source: Table, kind: str) -> Iterator[Entry]:
+    location, at = text_at(source, kind), (source, kind)
+    files = [*([table_at(package, "sdist")] if "sdist" in package else []), *tables_at(package, "wheels")]
+    if kind in _LOCAL:
+        yield Entry(name, version, "path", location, at)
+    elif kind == "git":
+        address, _, commit = location.partition("#")
+        yield repository(name, version, "git", address, commit, at)
+    elif kind == "registry":
+        yield located(name, version, "index", location, at)
+    elif not any(text_at(file, "url") in ("", location) for file in files):
+        yield archive(name, version, location, (), at)
+    for file in files:
+        url, hashes = text_at(file, "url"), from_labelled(text_at(file, "hash"))
+        if kind == "url":
+            yield archive(name, version, url or location, hashes, (file, "url" if url else "hash"))
+        elif url:
+            yield distribution(name, version, url, "", hashes, (file, "url"), (file, "url"))
+            if compressed := table_at(file, "zstd"):
+                hashes = from_labelled(text_at(compressed, "hash"))
+                yield distribution(name, version, f"{url}.zst", "", hashes, (file, "url"), (file, "url"))
+        elif path := text_at(file, "path"):
+            yield Entry(name, version, "path", f"{location}/{path}" if path[0] != "/" else path, (file, "path"))
+
+
+def _not_locked(waiting: list[Any], locked: dict[str, list[str]]) -> Iterator[Entry]:
+    """Edges and requirements repeat their package's source. One that names another place is judged by itself."""
+    for node in waiting:
+        if isinstance(node, list):
+            waiting += node
+        elif isinstance(node, dict) and not isinstance(node.get("name"), str):
+            waiting += node.values()
+        elif isinstance(node, dict) and len(node) > 1:
+            name, source = python_name(node["name"]), table_at(node, "source") or node
+            for kind in ("registry", "index", "git", "url"):
+                location, places = text_at(source, kind), locked.get(name, [])
+                if location and location not in places and not any(same_place(location, place) for place in places):
+                    yield located(
+                        name,
+                        "",
+                        "git" if kind == "git" else "archive" if kind == "url" else "index",
+                        location,
+                        (source, kind),
+                    )

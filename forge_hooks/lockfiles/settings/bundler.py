@@ -1,0 +1,13 @@
+"""Bundler's settings. A mirror leaves Gemfile.lock as it was."""
+
+from forge_hooks.lockfiles.entries import Entry, Lockfile, text_at
+from forge_hooks.lockfiles.syntax import yaml_file
+
+
+def read(lock: Lockfile) -> None:
+    root = yaml_file.load(lock)
+    for key in root:
+        if key.startswith("BUNDLE_MIRROR__") and not key.endswith("FALLBACK_TIMEOUT"):
+            lock.entries.append(Entry("", "", "index", text_at(root, key), (root, key)))
+        elif key == "BUNDLE_SSL_VERIFY_MODE" and text_at(root, key) == "0":
+            lock.tls_off(key, (root, key))

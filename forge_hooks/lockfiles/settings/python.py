@@ -1,0 +1,39 @@
+"""The index and source tables of pyproject.toml and uv.toml."""
+
+from forge_hooks.lockfiles.entries import Kind, Lockfile, Table, table_at, tables_at, text_at, texts_at
+from forge_hooks.lockfiles.formats.pipfile import read_sources
+from forge_hooks.lockfiles.formats.python import located
+from forge_hooks.lockfiles.naming import python_name
+from forge_hooks.lockfiles.syntax import toml_file
+
+_SOURCE_KINDS: dict[str, Kind] = {"git": "git", "url": "archive", "path": "path"}
+
+
+def read_pyproject(lock: Lockfile) -> None:
+    tools = table_at(toml_file.load(lock), "tool")
+    _read_uv(lock, table_at(tools, "uv"))
+    for tool, key in (("poetry", "source"), ("pdm", "source"), ("rye", "sources")):
+        read_sources(lock, table_at(tools, tool), key)
+
+
+def read_uv_toml(lock: Lockfile) -> None:
+    _read_uv(lock, toml_file.load(lock))
+
+
+def _read_uv(lock: Lockfile, settings: Table) -> None:
+    indexes: dict[str, str] = {}
+    for node in (settings, table_at(settings, "pip")):
+        indexes |= read_sources(lock, node, "index")
+        for key in ("index-url", "extra-index-url", "find-links"):
+            lock.entries += [located("", "", "index", url, (node, key)) for url in texts_at(node, key)]
+        for key in ("allow-insecure-host", "trusted-host"):
+            for host in texts_at(node, key):
+                lock.tls_off(key, (node, key), host.rpartition("//")[2].rpartition("@")[2].rstrip("/"))
+    sources = table_at(settings, "sources")
+    for name, value in sources.items():
+        for source in [value] if isinstance(value, dict) else tables_at(sources, name):
+            for key, kind in _SOURCE_KINDS.items():
+                if location := text_at(source, key):
+                    lock.entries.append(located(python_name(name), "", kind, location, (source, key)))
+            if url := indexes.get(text_at(source, "index")):
+                lock.entries.append(located(python_name(name), "", "index", url, (source, "index")))
