@@ -1,0 +1,67 @@
+"""Running as a coding agent's hook. Any exit code but 2 lets the action through, so every failure ends in a refusal."""
+
+import json
+import os
+import sys
+from typing import TYPE_CHECKING
+
+from forge_hooks.cli.reporting import write
+from forge_hooks.errors import CannotCheckError, ForgeError, UsageError
+from forge_hooks.findings import Report
+from forge_hooks.output.text import paragraphs
+from forge_hooks.text import visible
+
+if TYPE_CHECKING:
+    from forge_hooks.events.agents.protocol import Event, Reply
+
+_AT_A_STOP = "Mend what is yours. Leave anything that was there before you started, and tell the user about it.\n"
+
+
+def run_agent_hook(agent: str) -> int:
+    try:
+        reply = _reply(agent)
+        write(reply.reason, sys.stderr)
+        if reply.output is not None:
+            write(json.dumps(reply.output) + "\n", sys.stdout)
+    except BaseException as error:
+        write(f"error[internal-error]: the hook failed: {visible(repr(error))}\n", sys.stderr)
+        return 2
+    return reply.exit_code
+
+
+def _reply(agent: str) -> "Reply":
+    from forge_hooks.events.agents.protocol import Event, read_event
+
+    event = Event(agent, {})
+    try:
+        if sys.stdin is None or sys.stdin.isatty():
+            raise UsageError("this hook reads an event from standard input", f"forge-hooks install --agent {agent}")
+        event = read_event(agent, sys.stdin.buffer)
+        reason = _objection(event)
+    except Exception as error:
+        if os.environ.get("FORGE_HOOKS_DEBUG"):
+            import traceback
+
+            traceback.print_exc()
+        reason = paragraphs(Report.of_error("agent", _explained(error)).findings).removesuffix("\n")
+    return event.refuse(reason) if reason else event.allow()
+
+
+def _objection(event: "Event") -> str:
+    from forge_hooks.cli import agent_verdict
+
+    findings = agent_verdict.at_stop(event.folders) if event.is_stop else agent_verdict.before_call(event)
+    text = paragraphs(finding for finding in dict.fromkeys(findings) if finding.severity == "error")
+    return text + _AT_A_STOP if text and event.is_stop else text.removesuffix("\n")
+
+
+def _explained(error: Exception) -> ForgeError:
+    if isinstance(error, ForgeError):
+        return error
+    if isinstance(error, OSError | UnicodeError | ImportError):
+        return CannotCheckError(str(error), "forge-hooks doctor")
+    return CannotCheckError(
+        f"a fault in forge-hooks itself: {type(error).__name__}: {error}",
+        "tell the user; FORGE_HOOKS_DEBUG=1 shows the details",
+        code="internal-error",
+    )

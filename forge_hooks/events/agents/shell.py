@@ -1,0 +1,140 @@
+"""Following a shell script without running it: its folder, its variables, and what each command would do."""
+
+import itertools
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from forge_hooks.events.agents.actions import Action, file_in
+from forge_hooks.events.agents.file_commands import redirected, writes_of
+from forge_hooks.events.agents.git_commands import git_effects, hook_switches
+from forge_hooks.events.agents.invocation import UNKNOWN, Invocation, Snippet
+from forge_hooks.events.agents.syntax import MAX_DEPTH, Command, Part, Script, Word, parse, too_complex
+from forge_hooks.events.agents.tool_commands import tool_effects
+from forge_hooks.events.agents.wrappers import ASSIGNMENT, commands_run_by, with_assignments
+from forge_hooks.git.locate import locate
+
+_KEYWORDS = frozenset(("if", "then", "elif", "else", "while", "until", "do", "!", "{", "coproc"))
+_DECLARATIONS = ("export", "declare", "typeset", "readonly", "local")
+_MAX_CALLS = 5000
+_MAX_VALUE = 4096
+
+
+def script_actions(text: str, folder: Path) -> Iterator[Action]:
+    return _Shell(folder, {}, 0, itertools.count()).run(parse(text))
+
+
+class _Shell:
+    def __init__(self, folder: Path, variables: dict[str, str], depth: int, calls: Iterator[int]) -> None:
+        self._folder = self._previous = folder
+        self._variables = variables
+        self._depth = depth
+        self._calls = calls
+
+    def run(self, script: Script) -> Iterator[Action]:
+        for node in script:
+            if isinstance(node, list):
+                yield from self._subshell(node)
+            else:
+                yield from self._command(node)
+
+    def _subshell(self, script: Script) -> Iterator[Action]:
+        return _Shell(self._folder, dict(self._variables), self._depth, self._calls).run(script)
+
+    def _command(self, command: Command) -> Iterator[Action]:
+        for word in (*command.words, *command.outputs, *command.inputs, command.here):
+            for part in word:
+                if part.script:
+                    yield from self._subshell(part.script)
+        words = list(itertools.dropwhile(_KEYWORDS.__contains__, self._fields(command.words)))
+        words = words[3:] if words[:1] == ["function"] else words
+        call = with_assignments(Invocation((), self._folder, self._variables, self._input(command)), words)
+        yield from redirected(call, map(self._text, command.outputs))
+        if not call.words:
+            self._variables.update(call.variables)
+        elif call.program in _DECLARATIONS:
+            declared = with_assignments(call, call.arguments().operands)
+            self._variables.update(declared.variables)
+            # Some agents keep one shell for all their commands.
+            yield from hook_switches(self._variables)
+        elif call.program in ("cd", "pushd", "popd", "unset", "for"):
+            self._builtin(call)
+        else:
+            yield from self._invoke(call, self._depth)
+
+    def _builtin(self, call: Invocation) -> None:
+        operands = call.arguments().operands
+        if call.program == "unset":
+            self._variables.update(dict.fromkeys(operands, ""))
+        elif call.program == "for":
+            self._variables.update(dict.fromkeys(operands[:1], " ".join(operands[2:])))
+        elif call.program == "popd" or operands == ["-"]:
+            self._folder, self._previous = self._previous, self._folder
+        else:
+            name = operands[0] if operands else "~"
+            # A folder that cannot be known is taken to be none of the repository's.
+            target = Path(self._folder.anchor, UNKNOWN) if UNKNOWN in name else file_in(self._folder, name)
+            self._folder, self._previous = Path(os.path.normpath(target)), self._folder
+
+    def _invoke(self, call: Invocation, depth: int) -> Iterator[Action]:
+        if depth > MAX_DEPTH or next(self._calls) > _MAX_CALLS:
+            raise too_complex()
+        effects = git_effects(call) if call.program == "git" else (*tool_effects(call), *writes_of(call))
+        for effect in (*effects, *commands_run_by(call)):
+            if isinstance(effect, Snippet):
+                shell = _Shell(effect.caller.folder, dict(effect.caller.variables), depth + 1, self._calls)
+                yield from shell.run(parse(effect.text))
+            elif isinstance(effect, Invocation):
+                yield from self._invoke(effect, depth + 1)
+            else:
+                yield effect
+
+    def _input(self, command: Command) -> str:
+        """What the script itself spells out for the command's standard input."""
+        source = command.piped_from
+        if command.here or source is None:
+            return self._text(command.here)
+        words = self._fields(source.words)
+        if words[:1] in (["echo"], ["printf"]):
+            return " ".join(words[1:]).replace("\\n", "\n")
+        return self._text(source.here) if words == ["cat"] else ""
+
+    def _fields(self, words: list[Word]) -> list[str]:
+        fields: list[str] = []
+        for word in words:
+            text = self._text(word)
+            splits = not any(part.quoted for part in word) and not ASSIGNMENT.match(text)
+            fields += text.split() if splits else [text]
+        return fields
+
+    def _text(self, word: Word) -> str:
+        return "".join(part.text if part.kind == "text" else self._value(part)[:_MAX_VALUE] for part in word)
+
+    def _value(self, part: Part) -> str:
+        if part.kind == "substitution":
+            return _output_of(part.text, self._folder)
+        if part.text == "PWD":
+            return str(self._folder)
+        inherited = part.text in ("HOME", "TMPDIR") or part.text.endswith("_PROJECT_DIR")
+        return self._variables.get(part.text, os.environ.get(part.text, UNKNOWN) if inherited else UNKNOWN)
+
+
+def _output_of(command: str, folder: Path) -> str:
+    """The output of the few commands that scripts use to find a program or a repository."""
+    if found := re.fullmatch(r"\s*(?:which|command -v) +([\w.-]+)\s*", command):
+        return found[1]
+    if command.strip() == "pwd":
+        return str(folder)
+    asked = re.fullmatch(r"\s*git rev-parse (?:--path-format=\w+ )?--([a-z-]+)(?: (\S+))?\s*", command)
+    place = locate(folder) if asked and os.path.isdir(folder) else None
+    if asked is None or place is None:
+        return UNKNOWN
+    known = {
+        "show-toplevel": place.work_dir,
+        "git-dir": place.git_dir,
+        "absolute-git-dir": place.git_dir,
+        "git-common-dir": place.common_dir,
+        "git-path": place.common_dir / (asked[2] or ""),
+    }
+    return str(known.get(asked[1], UNKNOWN))

@@ -1,0 +1,60 @@
+"""An agent's JSON settings file, read strictly and written back in its own style."""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from forge_hooks.errors import UsageError
+from forge_hooks.files import write_atomically
+
+
+class SettingsFile:
+    """A file that does not exist is empty. One that could not be written back whole is refused."""
+
+    def __init__(self, root: Path, name: str) -> None:
+        self.name = name
+        self.path = root / name
+        try:
+            data = self.path.read_bytes() if os.path.lexists(self.path) else b""
+            self._encoding = json.detect_encoding(data)
+            self._text = data.decode(self._encoding)
+            document = json.loads(self._text, object_pairs_hook=_unique) if self._text.strip() else {}
+        except json.JSONDecodeError as error:
+            raise self._broken(f"it is not valid JSON: {error.msg}", error.lineno) from error
+        except (OSError, ValueError, RecursionError) as error:
+            raise self._broken(getattr(error, "strerror", None) or str(error)) from error
+        if not isinstance(document, dict):
+            raise self._broken("it is not a JSON object")
+        self.document: dict[str, Any] = document
+
+    def events(self) -> dict[str, list[Any]]:
+        hooks = self.document.get("hooks", {})
+        if not isinstance(hooks, dict) or not all(isinstance(entries, list) for entries in hooks.values()):
+            raise self._broken("`hooks` is not an object with a list for each event")
+        return dict(hooks)
+
+    def save(self) -> None:
+        indent = re.search(r"\n([ \t]+)\S", self._text)
+        text = json.dumps(self.document, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
+        text = text.replace("\n", "\r\n") if "\r\n" in self._text else text
+        # Settings are often a link into a folder of dotfiles, which has to stay one.
+        write_atomically(Path(os.path.realpath(self.path)), text.encode(self._encoding, "backslashreplace"))
+
+    def _broken(self, cause: str, line: int | None = None) -> UsageError:
+        return UsageError(
+            f"{self.name} cannot be used, and was left as it is: {cause}",
+            f"mend {self.name}, and run this again",
+            path=self.name,
+            line=line,
+        )
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"it holds the key `{key}` twice")
+        found[key] = value
+    return found

@@ -1,0 +1,48 @@
+"""Events as each agent sends them."""
+
+import json
+
+POLICY = """
+[scope]
+forbidden = ["**/.env"]
+environment = [".omc/project-memory.json"]
+
+[scope.roles.docs]
+branches = ["agent/docs/*"]
+paths = ["docs/**"]
+
+[scope.roles.planned]
+branches = ["agent/planned/*"]
+paths = ["src/**"]
+spec = "docs/plan.md"
+"""
+
+FILES = {"forge-hooks.toml": POLICY, "docs/guide.md": "guide\n", "src/app.py": "app = 1\n"}
+
+
+def send(repo, event, agent="claude", **options):
+    base = (
+        {"workspace_roots": [str(repo.path)], "cursor_version": "3.0"} if agent == "cursor" else {"cwd": str(repo.path)}
+    )
+    env = {"CLAUDE_PROJECT_DIR": None} | options.pop("env", {})
+    return repo.forge("hook", agent, stdin=json.dumps(base | event), env=env, **options)
+
+
+def call(tool, **given):
+    return {"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": given}
+
+
+def edit(path):
+    return call("Write", file_path=str(path), content="text")
+
+
+def stop(again=False):
+    return {"hook_event_name": "Stop", "stop_hook_active": again}
+
+
+def blocked(result, code):
+    return result.code == 2 and f"error[{code}]" in result.err
+
+
+def allowed(result):
+    return (result.code, result.text) == (0, "")
