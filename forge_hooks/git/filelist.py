@@ -1,0 +1,57 @@
+"""Whole listings of a repository's files, and the few other things that a task's snapshot needs from git."""
+
+import contextlib
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from forge_hooks.errors import CannotCheckError
+from forge_hooks.git.branches import default_remote, tracked_branches
+from forge_hooks.git.objects import Entry, encode_name
+from forge_hooks.git.repository import Repository
+from forge_hooks.git.trees import walk
+
+Listing = dict[str, Entry]
+
+CONFLICTED = Entry(0, "conflicted")
+"""Stands in the index's listing for a path that has several stages."""
+
+
+def committed_and_staged(repo: Repository, head: str | None) -> tuple[Listing, Listing]:
+    committed = dict(walk(repo, head))
+    changes, conflicts = repo.ask(lambda backend: backend.staged(repo.tree_of(head)))
+    staged = committed | {change.path: change.new for change in changes} | dict.fromkeys(conflicts, CONFLICTED)
+    return committed, {path: entry for path, entry in staged.items() if entry}
+
+
+def published_blobs(repo: Repository, head: str | None) -> set[str]:
+    """The blobs of HEAD's newest ancestor on the remote's default branch: no local rewrite lets `git gc` drop them."""
+    if head is None or (remote := default_remote(repo, repo.current_branch())) is None:
+        return set()
+    branches = tracked_branches(repo, remote)
+    if default := branches.find_default():
+        with contextlib.suppress(CannotCheckError):
+            return {entry.id for _, entry in walk(repo, repo.merge_base(head, branches.tips[default]))}
+    return set()
+
+
+def exclude_files(repo: Repository) -> list[Path]:
+    """The ignore files outside the work tree, the weakest first."""
+    configured = repo.config("core.excludesFile")
+    default = os.path.join(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git", "ignore")
+    personal = os.path.expanduser(default if configured is None else configured)
+    return [repo.root / personal, repo.common_dir / "info" / "exclude"]
+
+
+def filtered_id(repo: Repository, path: str) -> str:
+    """The id that `git add` would give a regular file, after clean filters and line-ending conversion."""
+    return repo.ask(lambda backend: backend.hash_file(path, store=False))
+
+
+def set_staged(repo: Repository, entries: Mapping[str, Entry | None]) -> None:
+    """Git does the writing, since libgit2 would drop the extensions of the index that it does not know."""
+    absent = Entry(0, "0" * len(repo.blob_id(b"")))
+    # Removals come first, to make room where a file and a folder have swapped.
+    rows = sorted((entry or absent, path) for path, entry in entries.items())
+    lines = "".join(f"{entry.mode:o} {entry.id}\t{path}\0" for entry, path in rows)
+    repo.git.run("update-index", "-z", "--index-info", stdin=encode_name(lines))

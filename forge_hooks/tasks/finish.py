@@ -1,0 +1,94 @@
+"""Ending a pass: by request, when its command exits, or because its process is gone."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from forge_hooks.errors import UsageError
+from forge_hooks.findings import Finding, Report
+from forge_hooks.tasks import locks, refusals
+from forge_hooks.tasks.ledger import TASK_VARIABLE
+from forge_hooks.tasks.markers import added_markers
+from forge_hooks.tasks.record import Ending, Pass
+from forge_hooks.tasks.verdict import judge
+from forge_hooks.tasks.workspace import Workspace
+from forge_hooks.text import count, quote
+
+_PATHS_NAMED = 10
+
+
+def finish(space: Workspace, name: str | None, declared: Sequence[str] | None) -> Pass:
+    candidates = [one for one in space.ledger.open_passes() if name in (None, one.name)]
+    own = [one for one in candidates if one.token == os.environ.get(TASK_VARIABLE)]
+    candidates = own or [one for one in candidates if not one.command] or candidates
+    if not candidates:
+        raise refusals.not_open(name)
+    if candidates[0].command:
+        raise refusals.active(candidates[0])
+    if len(candidates) > 1:
+        raise UsageError(
+            f"several tasks are open: {', '.join(one.name for one in candidates)}",
+            f"name the one to end, as in: forge-hooks task finish {quote(candidates[-1].name)}",
+        )
+    return end(space, candidates[0], declared=declared)
+
+
+def end_abandoned(space: Workspace) -> list[Pass]:
+    """End the runs whose process has died. Every task command does this first."""
+    runs = [one for one in space.ledger.open_passes() if one.command]
+    return [end(space, one, abandoned=True) for one in runs if not locks.is_held(space.run_lock(one.number))]
+
+
+def end(
+    space: Workspace,
+    current: Pass,
+    *,
+    declared: Sequence[str] | None = None,
+    extra: Sequence[Finding] = (),
+    abandoned: bool = False,
+) -> Pass:
+    """Judge the pass, leave its checkpoint and record it. If any step fails, the pass stays open."""
+    repo = space.repo
+    before = space.load(current.baseline)
+    now, checkpoint = space.capture(current.policy, before)
+    report = judge(space, current, before, now)
+    findings = [*report.findings, *extra, *_detached(space, current)]
+    if declared is not None:
+        from forge_hooks.tasks.claims import Claims
+
+        findings += Claims(report, now.files, repo.root, Path.cwd(), repo.ignore_case).findings(declared)
+    if abandoned:
+        findings.append(_abandoned(current, report))
+    changed = [path for name, paths in report.scope.items() if name != "environment" for path in paths]
+    markers = tuple(added_markers(space, before, now, sorted(changed)))
+    ended = current._replace(ending=Ending(replace(report, findings=tuple(findings)), checkpoint, markers, abandoned))
+    space.ledger.save(ended)
+    with suppress(OSError):
+        space.run_lock(current.number).unlink()
+    return ended
+
+
+def _detached(space: Workspace, current: Pass) -> Iterator[Finding]:
+    if current.branch and space.repo.current_branch() is None:
+        yield Finding(
+            gate="scope",
+            code="head-detached",
+            severity="warning",
+            message=f"{current} started on {current.branch} and left HEAD detached at {str(space.repo.head())[:12]}",
+            fix=f"git switch {quote(current.branch)}",
+        )
+
+
+def _abandoned(current: Pass, report: Report) -> Finding:
+    paths = sorted(path for paths in report.scope.values() for path in paths)
+    named = ", ".join(paths[:_PATHS_NAMED]) + (", ..." if len(paths) > _PATHS_NAMED else "")
+    changes = f"{count(len(paths), 'file')} changed: {named}" if paths else "no file changed"
+    return Finding(
+        gate="scope",
+        code="task-abandoned",
+        severity="warning",
+        message=f"{current} was abandoned: its process died; {changes}",
+        fix=f"run it again with --continue, or undo the task: forge-hooks task rollback {quote(current.name)}",
+    )

@@ -1,0 +1,44 @@
+"""The TODO and skipped-test markers that a task added."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from forge_hooks.git.objects import SUBMODULE, Entry
+from forge_hooks.tasks.record import Marker
+from forge_hooks.tasks.state import TreeState
+from forge_hooks.tasks.workspace import Workspace
+
+_MAX_BYTES = 1 << 20
+_MARKER = re.compile(
+    rb"""(?P<skip>
+        \b(?:it|test|describe|context|suite)\.(?:skip|only|todo|fixme)\b | \bx(?:it|test|describe)\s?\(
+        | \b(?:pytest|mark|unittest)\.(?:skip|xfail) | \.skipTest\( | \bt\.Skip(?:f|Now)?\(
+        | \#\[ignore\b | @(?:Disabled|Ignore)\b | \bmarkTestSkipped\(
+    ) | (?P<todo> \b(?:TODO|FIXME|XXX|HACK)\b | \b(?:todo|unimplemented)!\( )""",
+    re.VERBOSE,
+)
+
+
+def added_markers(space: Workspace, before: TreeState, now: TreeState, paths: Iterable[str]) -> Iterator[Marker]:
+    """A marked line that only moved, or was indented, is not new."""
+    for path in paths:
+        if found := list(_marked_lines(space, now.files.get(path))):
+            old = Counter(text for _, _, text in _marked_lines(space, before.files.get(path)))
+            for kind, line, text in found:
+                old[text] -= 1
+                if old[text] < 0:
+                    yield Marker(kind, path, line)
+
+
+def _marked_lines(space: Workspace, entry: Entry | None) -> Iterator[tuple[str, int, bytes]]:
+    if entry is None or entry.mode == SUBMODULE:
+        return
+    size = space.vault.size(entry.id)
+    if size is None and space.repo.kind(entry.id):
+        size = space.repo.size(entry.id)
+    if size is None or size > _MAX_BYTES or b"\0" in (data := space.vault.read(entry.id)):
+        return
+    for number, line in enumerate(data.splitlines(), 1):
+        if found := _MARKER.search(line):
+            yield str(found.lastgroup), number, line.strip()

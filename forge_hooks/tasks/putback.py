@@ -1,0 +1,108 @@
+"""Making paths as a snapshot has them, on disk and in the index. It is safe to kill, and to run again."""
+
+import os
+import shutil
+import stat
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from forge_hooks.git.filelist import CONFLICTED, set_staged
+from forge_hooks.git.objects import SUBMODULE, SYMLINK, Entry
+from forge_hooks.tasks.compare import changed_on_disk, differing
+from forge_hooks.tasks.ignore import prefixes
+from forge_hooks.tasks.quarantine import Quarantine, move
+from forge_hooks.tasks.state import TreeState
+from forge_hooks.tasks.workspace import Workspace
+
+
+class PutBack(NamedTuple):
+    paths: list[str]
+    quarantines: list[Path]
+    repositories: list[str]
+    """Nested repositories whose HEAD differs, and was left as it is."""
+    overlooked: list[str]
+    """Files that the snapshot does not hold because they were ignored, and that were left on disk."""
+
+
+def put_back(space: Workspace, snapshot: str, target: TreeState, now: TreeState, wanted: set[str]) -> PutBack:
+    quarantine = Quarantine(space.folder)
+    wanted = wanted | quarantine.unfinished_paths(snapshot)
+    changed = wanted & changed_on_disk(space.repo, target, now)
+    overlooked = set(filter(target.overlooked, changed))
+    repositories = {path for path in changed if (target.files.get(path) or now.files[path]).mode == SUBMODULE}
+    files = {path: target.files.get(path) for path in sorted(changed - overlooked - repositories)}
+    in_index = wanted & differing(target.staged, now.staged)
+    staged = {path: entry for path in in_index if (entry := target.staged.get(path)) != CONFLICTED}
+    if files or staged:
+        scratch = space.folder / "scratch"
+        shutil.rmtree(scratch, ignore_errors=True)
+        try:
+            # All that needs room or can be missing comes first, while the work tree is still untouched.
+            ready = _extract(space, scratch, files)
+            quarantine.begin(snapshot, {*files, *staged})
+            _put_back_index(space, quarantine, staged, now)
+            _put_back_files(space.repo.root, quarantine, files, ready)
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+    _remove_emptied_folders(space.repo.root, wanted - target.files.keys(), target)
+    return PutBack(sorted({*files, *staged}), quarantine.finish(), sorted(repositories), sorted(overlooked))
+
+
+def _extract(space: Workspace, scratch: Path, files: dict[str, Entry | None]) -> dict[str, Path]:
+    scratch.mkdir(0o700)
+    ready: dict[str, Path] = {}
+    for number, (path, entry) in enumerate(files.items()):
+        if entry is None:
+            continue
+        ready[path] = file = scratch / str(number)
+        if entry.mode == SYMLINK:
+            file.symlink_to(os.fsdecode(space.vault.read(entry.id)))
+        else:
+            with open(file, "xb") as stream:
+                stream.writelines(space.vault.parts(entry.id))
+            file.chmod(stat.S_IMODE(entry.mode))
+    return ready
+
+
+def _put_back_index(space: Workspace, quarantine: Quarantine, staged: dict[str, Entry | None], now: TreeState) -> None:
+    repo = space.repo
+    for path, entry in staged.items():
+        present, on_disk = now.staged.get(path), now.files.get(path)
+        only_in_index = present not in (CONFLICTED, now.committed.get(path))
+        if present and only_in_index and present.mode != SUBMODULE and not (on_disk and on_disk.id == present.id):
+            quarantine.keep_staged(path, repo.read(present.id))
+        if entry and entry.mode != SUBMODULE and repo.kind(entry.id) is None:
+            repo.write("blob", space.vault.read(entry.id))
+    if staged:
+        set_staged(repo, staged)
+
+
+def _put_back_files(root: Path, quarantine: Quarantine, files: Iterable[str], ready: dict[str, Path]) -> None:
+    # Everything leaves before anything arrives: where letter case is ignored, `A` and `a` are one file.
+    for path in files:
+        obstacle = _obstacle(root, path)
+        if obstacle == path or (obstacle and path in ready):
+            quarantine.take(root, obstacle)
+    for path, file in ready.items():
+        move(file, root / path)
+
+
+def _obstacle(root: Path, path: str) -> str | None:
+    """What stands at the path, or in place of one of its folders. No symlink is followed."""
+    for name in [*(prefix[:-1] for prefix in reversed(list(prefixes(path))) if prefix), path]:
+        try:
+            if not stat.S_ISDIR((root / name).lstat().st_mode) or name == path:
+                return name
+        except FileNotFoundError:
+            break
+    return None
+
+
+def _remove_emptied_folders(root: Path, removed: Iterable[str], target: TreeState) -> None:
+    folders = {prefix[:-1] for path in removed for prefix in prefixes(path) if prefix} - target.empty_folders
+    for folder in sorted(folders, reverse=True):
+        with suppress(OSError):
+            if _obstacle(root, folder) == folder and not target.overlooked(folder) and root / folder != Path.cwd():
+                (root / folder).rmdir()

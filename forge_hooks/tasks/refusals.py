@@ -1,0 +1,43 @@
+"""The reasons for which a task command will not go ahead."""
+
+from forge_hooks.errors import ForgeError, UsageError
+from forge_hooks.tasks.record import Pass
+from forge_hooks.text import quote
+
+
+class RefusedError(ForgeError):
+    """A refusal that comes before there is any change to judge."""
+
+    exit_code = 1
+
+
+def active(other: Pass) -> RefusedError:
+    if other.command:
+        state, fix = "still running", "wait for its command to end"
+    else:
+        state, fix = "still open", f"forge-hooks task finish {quote(other.name)}"
+    fix += "; or work beside it: git worktree add --detach ../other"
+    return RefusedError(f"{other} is {state} in this work tree", fix, code="task-active")
+
+
+def repeat(name: str, earlier: Pass) -> RefusedError:
+    likeness = "has this name" if earlier.name == name else "had the same brief"
+    return RefusedError(
+        f"this is a repeat: {earlier} ({earlier.outcome}) {likeness}",
+        "add --continue to be graded from its first pass's snapshot, or --new to start afresh",
+        code="task-repeat",
+    )
+
+
+def not_open(name: str | None) -> UsageError:
+    subject = f"task {name} is not open" if name else "no task is open"
+    return UsageError(
+        f"{subject} in this work tree",
+        "see the earlier ones: forge-hooks task log; or open one: forge-hooks task start NAME --scope GLOB",
+        code="task-not-open",
+    )
+
+
+def no_such_pass(wanted: str | None) -> UsageError:
+    subject = f"there is no pass or task {wanted}" if wanted else "no task has been started"
+    return UsageError(f"{subject} in this work tree", "forge-hooks task log")

@@ -1,0 +1,97 @@
+"""The verdict on what a pass has changed."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from forge_hooks.errors import CannotCheckError
+from forge_hooks.findings import Finding, PathClass, Report, empty_split
+from forge_hooks.git.repository import Repository
+from forge_hooks.scope.classes import Classifier
+from forge_hooks.scope.explain import finding_for
+from forge_hooks.tasks.compare import touched_since
+from forge_hooks.tasks.record import Pass
+from forge_hooks.tasks.state import TreeState
+from forge_hooks.tasks.workspace import Workspace
+from forge_hooks.text import quote
+
+
+def judge(space: Workspace, current: Pass, before: TreeState, now: TreeState) -> Report:
+    repo = space.repo
+    classifier = classifier_of(repo, current)
+    touched = touched_since(repo, before, now, classifier.is_forbidden)
+    writers = [(other, classifier_of(repo, other)) for other in _writers_beside(space, current)]
+    restore = "forge-hooks task restore" + ("" if current.writes else f" {quote(current.name)}")
+    undo_commits = f"{uncommit(repo, before.head, now.head)} && {restore}" if touched.committed else None
+    split = empty_split()
+    findings: list[Finding] = []
+    for path in sorted(touched.paths | now.new_caches):
+        deleted = path not in touched.written
+        path_class: PathClass = "environment" if path in now.new_caches else classifier.classify(path, deleted=deleted)
+        if writer := next((other for other, its in writers if its.classify(path, deleted=deleted) == "work"), None):
+            findings.append(_overlap(path, writer))
+            continue
+        split[path_class].append(path)
+        finding = finding_for(classifier, path, path_class, None if path_class == "environment" else restore)
+        if finding and finding.fix and path in touched.committed:
+            finding = replace(finding, fix=undo_commits, cause=f"{finding.cause}, in commits")
+        findings += [finding] if finding else []
+    work = [path for path in split["work"] if not classifier.is_forbidden(path)]
+    findings += _spec_findings(repo, current, before.head, work)
+    files = sum(map(len, split.values()))
+    return Report(mode="task", findings=tuple(findings), base=before.head, head=now.head, files=files, scope=split)
+
+
+def refused_paths(report: Report) -> set[str]:
+    unapproved = (finding.path for finding in report.findings if finding.code == "spec-not-approved")
+    scope = report.scope
+    return {*scope["forbidden"], *scope["reserved"], *scope["out_of_scope"], *filter(None, unapproved)}
+
+
+def classifier_of(repo: Repository, current: Pass) -> Classifier:
+    return Classifier(current.policy, current.limits, ignore_case=repo.ignore_case)
+
+
+def uncommit(repo: Repository, base: str | None, head: str | None) -> str:
+    """The command that takes HEAD back to where the task started, and keeps the files."""
+    if base is None:
+        return "git update-ref -d HEAD"
+    with suppress(CannotCheckError):
+        if head and repo.merge_base(base, head) == base:
+            return f"git reset --soft {base[:12]}"
+    return f"git switch --detach {base[:12]}"
+
+
+def _writers_beside(space: Workspace, current: Pass) -> list[Pass]:
+    if current.writes:
+        return []
+    numbers = {*current.beside, *range(current.first + 1, space.ledger.next_number())}
+    return [other for number in sorted(numbers) if (other := space.ledger.find(number)) and other.writes]
+
+
+def _overlap(path: str, writer: Pass) -> Finding:
+    return Finding(
+        gate="scope",
+        code="task-overlap",
+        severity="warning",
+        path=path,
+        message=f"{path} changed, and is taken for the work of {writer}, which was open at the same time",
+        fix="to tell the two apart, give each a work tree: git worktree add --detach ../reader",
+        cause=f"taken for the work of {writer}",
+    )
+
+
+def _spec_findings(repo: Repository, current: Pass, base: str | None, work: list[str]) -> Iterator[Finding]:
+    limits = [limit for limit in current.limits if limit.spec]
+    if not limits or not work:
+        return
+    from forge_hooks import gate
+    from forge_hooks.events import local
+    from forge_hooks.policy.source import standing_policy
+    from forge_hooks.scope.check import spec_findings
+
+    change = local.worktree(repo)
+    # The reviewers are those at the start, so that a task cannot commit a key of its own and approve with it.
+    policy = standing_policy(repo, base if base and repo.kind(base) else None).policy
+    for limit in limits:
+        yield from spec_findings(change, limit, work, lambda path: gate.approved_by_human(change, policy, path))
