@@ -1,0 +1,95 @@
+"""What the review commands share: their flags, the screen, and the steps from a draft to a published record."""
+
+import argparse
+import sys
+from collections.abc import Iterable, Sequence
+
+from forge_hooks.cli.reporting import say, write
+from forge_hooks.errors import CannotCheckError, UsageError
+from forge_hooks.git.branches import STORE_BRANCH
+from forge_hooks.git.repository import Repository
+from forge_hooks.output.text import wants_colour
+from forge_hooks.review import signing
+from forge_hooks.review.keys import KEY_VARIABLE, find_key
+from forge_hooks.review.ledger import Signed
+from forge_hooks.review.record import Record
+from forge_hooks.review.screen import Row
+from forge_hooks.review.signing import Signer
+from forge_hooks.review.subject import Subject, find_subject
+from forge_hooks.review.sync import fetch_store
+
+_COLOURS = {"title": "1", "note": "33", "hunk": "36", "added": "32", "removed": "31"}
+
+
+def add_change_options(parser: argparse.ArgumentParser, *, paths: bool = True) -> None:
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--rev", help="the commit to review (default: HEAD), or A..B for what B adds to A")
+    which.add_argument("--staged", action="store_true", help="review the index")
+    parser.add_argument(
+        "--target", metavar="BRANCH", help="where it goes (default: its own branch if protected, else the default one)"
+    )
+    if paths:
+        parser.add_argument("paths", nargs="*", metavar="PATH", help="only these files or folders")
+
+
+def add_key_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--key", metavar="FILE", help=f"the SSH key (default: {KEY_VARIABLE}, else user.signingkey)")
+    parser.add_argument("--no-push", action="store_true", help="stay off the network, and keep the record local")
+
+
+def add_signing_options(parser: argparse.ArgumentParser) -> None:
+    add_key_options(parser)
+    parser.add_argument("--yes", "-y", action="store_true", help="sign without asking")
+
+
+def subject_of(args: argparse.Namespace) -> Subject:
+    return find_subject(Repository(), args.rev, args.staged, args.target, getattr(args, "paths", ()))
+
+
+def begin_signing(args: argparse.Namespace) -> tuple[Subject, Signer]:
+    """The change with the remote's newest records, so that the signer sees the others' findings."""
+    subject = subject_of(args)
+    key = find_key(subject.repo, args.key)
+    if subject.remote and not args.no_push:
+        try:
+            fetch_store(subject.repo, subject.remote)
+        except CannotCheckError as error:
+            say(f"warning: the records on {subject.remote} could not be fetched: {error.message}", stream=sys.stderr)
+    return subject, signing.identify(subject, key)
+
+
+def show(rows: Iterable[Row]) -> None:
+    """Nothing is redacted: a reviewer signs these very bytes."""
+    colours = _COLOURS if wants_colour(sys.stdout) else {}
+    lines = (f"\x1b[{colours[style]}m{text}\x1b[0m\n" if style in colours else f"{text}\n" for style, text in rows)
+    write("".join(lines), sys.stdout)
+
+
+def finish_signing(args: argparse.Namespace, subject: Subject, signer: Signer, record: Record, deed: str) -> Signed:
+    """Ask, sign, store and publish. `deed` is as in "approve 2 files"."""
+    if not args.yes and not _confirmed(f"As {signer.reviewer.name}, {deed} for {subject.target}?"):
+        say("Nothing was signed.")
+        raise SystemExit(1)
+    signed = signing.sign_and_store(subject, signer, record)
+    say("", f"Signed record {signed.id[:12]} as {signer.reviewer.name}: {deed} for {subject.target}.")
+    if not signer.enrolled:
+        say("It does not count until the policy that lists this key has landed.")
+    say(*_publish(subject, args.no_push))
+    return signed
+
+
+def _publish(subject: Subject, stay_local: bool) -> Sequence[str]:
+    if not stay_local and signing.publish(subject.repo, subject.remote):
+        return [f"Published to {subject.remote}. A CI check that has run already must be run again."]
+    later = f" Once {subject.remote} has a branch, publish" if not stay_local else " Publish"
+    return [
+        f"It is on the local branch {STORE_BRANCH}.{f'{later} it: forge-hooks review sync' if subject.remote else ''}"
+    ]
+
+
+def _confirmed(question: str) -> bool:
+    say("", f"{question} [y/N]")
+    answer = sys.stdin.buffer.readline() if sys.stdin else b""
+    if not answer:
+        raise UsageError("nobody answered, so nothing was signed", "run it in a terminal, or add --yes")
+    return answer.strip().lower() in (b"y", b"yes")

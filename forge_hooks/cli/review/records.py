@@ -1,0 +1,97 @@
+"""`forge-hooks review log` and `sync`."""
+
+import argparse
+import json
+import sys
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from forge_hooks.cli.parser import set_examples
+from forge_hooks.cli.reporting import say, write
+from forge_hooks.errors import UsageError
+from forge_hooks.git.branches import default_remote
+from forge_hooks.git.repository import Repository
+from forge_hooks.output.progress import progress
+from forge_hooks.output.text import paragraphs, wants_colour
+from forge_hooks.review.log import Event, read_log
+from forge_hooks.review.store import Store, known_tips
+from forge_hooks.review.subject import present_policy
+from forge_hooks.review.sync import publish
+from forge_hooks.text import count, redact, well_formed
+
+_PATHS_SHOWN = 6
+
+
+def configure_log(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--format", choices=("text", "json"), default="text", help="how to report (default: text)")
+    set_examples(parser, "review log")
+
+
+def run_log(args: argparse.Namespace) -> int:
+    repo = Repository()
+    store = Store(repo, known_tips(repo, default_remote(repo, repo.current_branch())))
+    with progress("reading the records"):
+        log = read_log(store, present_policy(repo), int(time.time()))
+    write(paragraphs(store.warnings, wants_colour(sys.stderr)), sys.stderr)
+    if args.format == "json":
+        figures = {"human_interventions": log.interventions, "waiting_seconds": log.waited}
+        write(json.dumps({"version": 1, "records": [*map(_json, log.events)], **figures}, indent=2) + "\n", sys.stdout)
+        return 0
+    say(*(line for event in log.events for line in _lines(event)))
+    totals = f"{count(len(log.events), 'record')}, {count(log.interventions, 'human intervention')}"
+    say(f"{totals}, {timedelta(seconds=log.waited)} spent waiting for humans")
+    return 0
+
+
+def configure_sync(parser: argparse.ArgumentParser) -> None:
+    set_examples(parser, "review sync")
+
+
+def run_sync(args: argparse.Namespace) -> int:
+    repo = Repository()
+    remote = default_remote(repo, repo.current_branch())
+    if remote is None:
+        raise UsageError("there is no remote to share records with", "git remote add origin URL")
+    with progress(f"talking to {remote}"):
+        published = publish(repo, remote)
+    again = " A CI check that has run already must be run again." if published else ""
+    say(f"In step with {remote}: published {count(published, 'record')}.{again}")
+    return 0
+
+
+def _when(event: Event) -> str:
+    return datetime.fromtimestamp(event.record.time, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _lines(event: Event) -> Iterator[str]:
+    record = event.record
+    who = f"{event.reviewer.name} ({event.reviewer.kind})" if event.reviewer else f"unlisted key {record.signer}"
+    paths = ", ".join(list(record.files)[:_PATHS_SHOWN]) + (", ..." if len(record.files) > _PATHS_SHOWN else "")
+    yield f"{_when(event)} {event.id[:12]} {record.kind:<7} by {who} for {record.target}: {paths}"
+    for number, (path, line, text) in enumerate(record.findings, 1):
+        yield f"    finding {event.id[:12]}-{number}: {path}{f':{line}' if line else ''}: {text}"
+    yield from (f"    closes {closed[:12]}{closed[64:]}" for closed in record.closes)
+    if record.reason:
+        yield f"    reason: {record.reason}"
+
+
+def _json(event: Event) -> dict[str, Any]:
+    record = event.record
+    return {
+        "id": event.id,
+        "kind": record.kind,
+        "time": _when(event),
+        "reviewer": event.reviewer and event.reviewer.name,
+        "human": bool(event.reviewer and event.reviewer.is_human),
+        "key": record.signer,
+        "target": well_formed(record.target),
+        "paths": [well_formed(path) for path in record.files],
+        "findings": [
+            {"id": f"{event.id[:12]}-{number}", "path": well_formed(path), "line": line, "text": redact(text)}
+            for number, (path, line, text) in enumerate(record.findings, 1)
+        ],
+        "closes": [closed[:12] + closed[64:] for closed in record.closes],
+        "reason": redact(record.reason),
+    }

@@ -1,0 +1,83 @@
+"""`forge-hooks reviewer`."""
+
+import argparse
+import os
+
+from forge_hooks.cli.parser import set_examples
+from forge_hooks.cli.reporting import say
+from forge_hooks.git.repository import Repository
+from forge_hooks.policy.model import POLICY_FILE, Policy
+from forge_hooks.policy.source import standing_policy, worktree_policy
+from forge_hooks.setup.reviewers import add_reviewer, read_public_key, remove_reviewer
+from forge_hooks.sshkeys import key_from_line
+from forge_hooks.text import quote
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    commands = parser.add_subparsers(dest="reviewer_command", metavar="COMMAND", required=True)
+
+    def command(name: str, summary: str, example: str) -> argparse.ArgumentParser:
+        added: argparse.ArgumentParser = commands.add_parser(name, help=summary, description=summary)
+        set_examples(added, f"reviewer {name} {example}".strip())
+        return added
+
+    add = command("add", "add a reviewer, or a key to one; the first turns review on", "lead ~/.ssh/id_ed25519.pub")
+    add.add_argument("name", metavar="NAME")
+    add.add_argument("key_file", metavar="PUBKEY_FILE", help="an SSH public key")
+    add.add_argument("--agent", action="store_true", help="the reviewer is a program")
+    add.add_argument("--maintainer", action="store_true", help="a human maintainer approves guard files, and waives")
+    command("remove", "remove a reviewer, whose records then stop counting", "bot").add_argument("name", metavar="NAME")
+    command("list", "list the reviewers and their keys", "")
+    set_examples(parser, "reviewer add lead ~/.ssh/id_ed25519.pub", "reviewer list")
+
+
+def run(args: argparse.Namespace) -> int:
+    repo = Repository()
+    before = worktree_policy(repo) if repo.work_dir else standing_policy(repo, repo.head()).policy
+    if args.reviewer_command == "list":
+        say(*_listing(before) or ["There are no reviewers. Add one: forge-hooks reviewer add NAME PUBKEY_FILE"])
+        return 0
+    if args.reviewer_command == "remove":
+        remove_reviewer(repo, before, args.name)
+        say(f"Removed {args.name}, whose approvals and rejections stop counting once this lands.", *_next_steps(repo))
+        return 0
+    key = read_public_key(args.key_file)
+    add_reviewer(repo, before, args.name, key, agent=args.agent, maintainer=args.maintainer)
+    after = worktree_policy(repo)
+    if after == before:
+        say(f"{args.name} has that key already")
+        return 0
+    say(*_listing(after, args.name))
+    if not before.reviewers:
+        say(f"Review is on for {', '.join(after.review.branches)} once {POLICY_FILE} is there.")
+    say(*_next_steps(repo))
+    if not before.reviewers:
+        say(
+            "From then on, sign each change:",
+            f"  forge-hooks review approve --key {quote(_private_half(args.key_file))}",
+        )
+    return 0
+
+
+def _listing(policy: Policy, only: str | None = None) -> list[str]:
+    rows = []
+    for reviewer in (reviewer for reviewer in policy.reviewers if only in (None, reviewer.name)):
+        rows.append(f"{reviewer.name}: {reviewer.kind}{', maintainer' * (reviewer.name in policy.review.maintainers)}")
+        rows += [f"  {key.kind} {key.fingerprint}" for key in map(key_from_line, reviewer.keys)]
+    return rows
+
+
+def _next_steps(repo: Repository) -> list[str]:
+    add, commit = f"git add {quote(os.path.relpath(repo.root / POLICY_FILE))}", "git commit -m 'Change the reviewers'"
+    if not standing_policy(repo, repo.head()).policy.review.maintainers:
+        return ["Commit it, and push it to the default branch:", f"  {add} && {commit}"]
+    return [
+        "A human maintainer has to approve this edit:",
+        f"  {add} && forge-hooks review approve --staged && {commit}",
+    ]
+
+
+def _private_half(public: str) -> str:
+    # Where there is none, the key is in an agent, and the public file selects it.
+    private = public.removesuffix(".pub")
+    return private if os.path.exists(private) else public

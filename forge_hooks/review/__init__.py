@@ -1,0 +1,1 @@
+"""The review gate: did enough trusted keys sign exactly this content?"""

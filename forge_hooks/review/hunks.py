@@ -1,0 +1,58 @@
+"""The difference between two contents, from their bytes alone, so that no attribute can hide any of it."""
+
+import difflib
+import io
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from forge_hooks.git.objects import decode_name
+
+NO_NEWLINE = "\\ No newline at end of file"
+
+_TEXT_BYTES = bytes([*b"\t\n\r", *range(32, 127)])
+
+
+class Hunk(NamedTuple):
+    header: str
+    """As in `@@ -1,3 +1,4 @@`."""
+    lines: list[str]
+    """Each starts with a space, `-` or `+`, or is NO_NEWLINE. They are raw: escape them before a terminal."""
+
+
+def is_binary(content: bytes) -> bool:
+    """Unlike for git, one NUL byte is not enough: a script that holds one still runs."""
+    return b"\0" in content and len(content.translate(None, _TEXT_BYTES)) * 4 > len(content)
+
+
+def hunks(old: bytes, new: bytes, context: int = 3) -> list[Hunk]:
+    before, after = io.BytesIO(old).readlines(), io.BytesIO(new).readlines()
+    # difflib is slow on long files, most of which is the same at both ends.
+    head = max(_shared(before, after) - context, 0)
+    tail = max(_shared(before[head + context :][::-1], after[head + context :][::-1]) - context, 0)
+    before, after = before[head : len(before) - tail], after[head : len(after) - tail]
+    found = []
+    for group in difflib.SequenceMatcher(None, before, after).get_grouped_opcodes(context):
+        lines: list[str] = []
+        for tag, old_start, old_end, new_start, new_end in group:
+            lines += _marked(" " if tag == "equal" else "-", before[old_start:old_end])
+            lines += _marked("+", [] if tag == "equal" else after[new_start:new_end])
+        first, last = group[0], group[-1]
+        spans = _span(head + first[1], head + last[2]), _span(head + first[3], head + last[4])
+        found.append(Hunk(f"@@ -{spans[0]} +{spans[1]} @@", lines))
+    return found
+
+
+def _shared(one: list[bytes], other: list[bytes]) -> int:
+    differing = (at for at, (left, right) in enumerate(zip(one, other, strict=False)) if left != right)
+    return next(differing, min(len(one), len(other)))
+
+
+def _marked(mark: str, lines: list[bytes]) -> Iterator[str]:
+    for line in lines:
+        yield mark + decode_name(line.removesuffix(b"\n"))
+        if not line.endswith(b"\n"):
+            yield NO_NEWLINE
+
+
+def _span(start: int, end: int) -> str:
+    return str(end) if end - start == 1 else f"{start + (end > start)},{end - start}"

@@ -1,0 +1,75 @@
+"""The store as a list of events, and what it says about the load on humans.
+
+Only here do the records' times matter. They come from the signers' clocks, so the figures are no more exact.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from forge_hooks.policy.model import Policy, Reviewer
+from forge_hooks.review.ledger import Signed, human_maintainers, reviewers_by_key
+from forge_hooks.review.record import Record, Version
+from forge_hooks.review.store import Store
+
+
+class Event(NamedTuple):
+    id: str
+    record: Record
+    reviewer: Reviewer | None
+    """None where the policy does not list the key."""
+
+
+class Log(NamedTuple):
+    events: list[Event]
+    """The oldest first."""
+    interventions: int
+    """How many records humans signed."""
+    waited: int
+    """The seconds during which at least one file was stopped."""
+
+
+def read_log(store: Store, policy: Policy, now: int) -> Log:
+    reviewers = reviewers_by_key(policy)
+    ours = (found for found in store.everything() if found.record.repository == policy.id)
+    events = [Event(found.id, found.record, reviewers.get(found.record.signer)) for found in ours]
+    events.sort(key=lambda event: (event.record.time, len(event.record.seen), event.id))
+    signed = [Signed(id, record, reviewer) for id, record, reviewer in events if reviewer]
+    interventions = sum(found.reviewer.is_human for found in signed)
+    return Log(events, interventions, _total(_waits(signed, policy, now)))
+
+
+def _waits(records: list[Signed], policy: Policy, now: int) -> Iterator[tuple[int, int]]:
+    rounds: dict[tuple[str, str, Version | None], list[Signed]] = {}
+    enders: dict[tuple[str, str], list[Signed]] = {}
+    maintainers = human_maintainers(policy)
+    for found in records:
+        record, reviewer = found.record, found.reviewer
+        for path in dict.fromkeys(remark.path for remark in record.findings):
+            rounds.setdefault((record.target, path, record.files[path].old), []).append(found)
+        if (record.kind == "approve" and reviewer.is_human) or (
+            record.kind == "reopen" and reviewer.name in maintainers
+        ):
+            for path in record.files:
+                enders.setdefault((record.target, path), []).append(found)
+    for (target, path, _), rejections in rounds.items():
+        yield from _stops(rejections, enders.get((target, path), []), policy.review.max_rounds, now)
+
+
+def _stops(rejections: list[Signed], enders: list[Signed], limit: int, now: int) -> Iterator[tuple[int, int]]:
+    while len(rejections) >= limit:
+        stop = rejections[limit - 1]
+        later = [
+            found.record for found in enders if stop.id in found.record.seen or found.record.time > stop.record.time
+        ]
+        yield stop.record.time, later[0].time if later else now
+        reopening = next((record for record in later if record.kind == "reopen" and stop.id in record.seen), None)
+        rejections = [found for found in rejections if found.id not in reopening.seen] if reopening else []
+
+
+def _total(spans: Iterable[tuple[int, int]]) -> int:
+    """Overlapping spans count once."""
+    total = reached = 0
+    for start, end in sorted(spans):
+        total += max(end - max(start, reached), 0)
+        reached = max(reached, end)
+    return total

@@ -1,0 +1,101 @@
+"""A change as it would land on the target's tip, and whether a signed edit is still what it does."""
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from itertools import chain, pairwise
+
+from forge_hooks.change import Change, GitSnapshot
+from forge_hooks.git.history import own_changes
+from forge_hooks.review.contents import CONFLICT, Contents
+from forge_hooks.review.line import Line
+from forge_hooks.review.record import Edit, Version
+
+
+class Fate(Enum):
+    """What has become of one file's approved edit."""
+
+    CARRIES = auto()
+    """Applied to the target, it gives what the change gives."""
+    LANDED = auto()
+    """The target has it already, and the change keeps it."""
+    UNDONE = auto()
+    """The target had it, and the result of the change would not."""
+    DIFFERS = auto()
+    CONFLICTS = auto()
+    UNRELATED = auto()
+    """It was made on a commit or a content that the target's first-parent line does not have."""
+
+
+class Proposal:
+    def __init__(self, change: Change, tip: str | None, line: Line, contents: Contents) -> None:
+        self.change = change
+        self.tip = tip
+        self.contents = contents
+        self._line = line
+        self._target = GitSnapshot(change.repo, tip)
+        self._edits: dict[str, Edit] = {}
+
+    def as_written(self, path: str) -> Edit:
+        """From the change's own base, which the target may have left behind."""
+        sides = self.change.before, self.change.after
+        return Edit(*(self.contents.version(side.entry(path)) for side in sides))
+
+    def as_landing(self, path: str) -> Edit:
+        """From the target's tip. The new version is CONFLICT where the two do not merge."""
+        if path not in self._edits:
+            present = self.contents.version(self._target.entry(path))
+            self._edits[path] = Edit(present, self.contents.merge(path, *self.as_written(path), present))
+        return self._edits[path]
+
+    def old_versions(self, path: str) -> list[Version | None]:
+        return list(dict.fromkeys([self.as_landing(path).old, self.as_written(path).old]))
+
+    def recent_versions(self, path: str) -> Iterator[Version | None]:
+        return map(self.contents.version, self._line.recent_versions(path, self.tip))
+
+    def is_untouched_by_target(self, commit: str | None) -> bool:
+        """Whether the target, since the change left it, has kept off every path of the commits up to this one."""
+        repo, base = self.change.repo, self.change.base
+        if self.tip == base:
+            return True
+        commits = repo.commits(commit, [base] if base else []) if commit else []
+        paths = {file.path for file in chain(self.change.files, *(own_changes(repo, own) for own in commits))}
+        return all(len(self._line.versions(path, base, self.tip) or ()) == 1 for path in paths)
+
+    def repeats(self, path: str, signed: Edit) -> bool:
+        """Whether the change does what the signed edit did, whatever the history between them."""
+        edits = {self.as_written(path), self.as_landing(path)}
+        return any(self.contents.same_edit(path, signed, edit) for edit in edits)
+
+    def fate(self, path: str, signed: Edit, base: str | None) -> Fate:
+        """Merge the signed edit through each version that the target has had since `base`."""
+        versions = [self.contents.version(entry) for entry in self._line.versions(path, base, self.tip) or ()]
+        if signed.old not in versions:
+            return Fate.UNRELATED
+        versions = versions[versions.index(signed.old) :]
+        candidate, edited = self.as_landing(path).new, signed.new
+        if edited and len(versions) > 1:
+            self._rebuild(path, edited, versions, candidate)
+        for before, after in pairwise(versions):
+            merged = self.contents.merge(path, before, edited, after)
+            if merged == CONFLICT:
+                return Fate.CONFLICTS
+            if merged == after:
+                kept = candidate != CONFLICT and self.contents.merge(path, before, edited, candidate) == candidate
+                return Fate.LANDED if kept else Fate.UNDONE
+            edited = merged
+        return Fate.CARRIES if edited == candidate else Fate.DIFFERS
+
+    def _rebuild(self, path: str, lost: Version, versions: list[Version | None], candidate: Version | None) -> None:
+        """Get back content that a rebase dropped, by taking the target's edits out of the candidate.
+
+        `contents` keeps each result under its hash, so a wrong guess is never mistaken for the signed content.
+        """
+        merge, oldest = self.contents.merge, versions[0]
+        for after, before in pairwise(reversed(versions)):
+            # The second guess is that this step was itself part of the signed edit, as in a stack of branches.
+            for ancestor in (after, before):
+                if self.contents.read(lost) is not None:
+                    return
+                merge(path, ancestor, candidate, oldest)
+            candidate = merge(path, after, candidate, before)

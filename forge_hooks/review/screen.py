@@ -1,0 +1,108 @@
+"""What a reviewer reads before signing."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from forge_hooks.git.objects import EXECUTABLE, FILE, SUBMODULE, SYMLINK
+from forge_hooks.policy.model import Reviewer
+from forge_hooks.review.contents import CONFLICT
+from forge_hooks.review.dispute import objections_of
+from forge_hooks.review.hunks import hunks, is_binary
+from forge_hooks.review.ledger import Signed
+from forge_hooks.review.proposal import Fate
+from forge_hooks.review.record import Edit, Version
+from forge_hooks.review.signing import own_records
+from forge_hooks.review.subject import Subject
+from forge_hooks.text import count, visible
+
+_MODE_NAMES = {FILE: "file", EXECUTABLE: "executable", SYMLINK: "symlink", SUBMODULE: "submodule"}
+# Python calls these printable, but they have no shape: fillers, joiners and variation selectors.
+_SHAPELESS = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
+)
+
+
+class Row(NamedTuple):
+    style: str
+    """One of title, note, hunk, added, removed and plain."""
+    text: str
+    """Safe for a terminal."""
+
+
+def screen(subject: Subject, paths: Iterable[str], reviewer: Reviewer | None = None) -> Iterator[Row]:
+    """With a reviewer, only what is new since their last record of each file."""
+    paths = list(paths)
+    yield Row("title", _spelled(f"{count(len(paths), 'file')} in {subject}"))
+    for path in paths:
+        edit = subject.edit(path)
+        yield Row("plain", "")
+        yield Row("title", _spelled(f"=== {path} ({_summary(edit)})"))
+        yield from _earlier_findings(subject, path)
+        start = edit.old
+        if reviewer and (last := _last_seen(subject, reviewer, path)):
+            record, start = last
+            since = f"since your {'approval' if record.record.kind == 'approve' else 'rejection'} {record.id[:12]}"
+            new = "nothing is new" if start == edit.new else f"only what is new ({_summary(Edit(start, edit.new))})"
+            yield Row("note", f"{new} {since}; `forge-hooks review show` has the whole edit")
+        yield from _difference(subject, start, edit.new)
+
+
+def _summary(edit: Edit) -> str:
+    old, new = (version and f"{_MODE_NAMES[version.mode]} {version.mode:o}" for version in edit)
+    if old is None or new is None:
+        return f"deleted {old}" if old else f"new {new}" if new else "absent"
+    return f"{old} becomes {new}" if old != new else f"{'unchanged' if edit.old == edit.new else 'changed'} {new}"
+
+
+def _earlier_findings(subject: Subject, path: str) -> Iterator[Row]:
+    dispute = subject.case.dispute(path)
+    vetoes = {veto.id for veto in dispute.vetoes}
+    for found in (found for rejection in dispute.rejections for found in objections_of(rejection)):
+        if found.remark.path == path:
+            line = f", line {found.remark.line}" if found.remark.line else ""
+            title = f"{'open' if found.id in vetoes else 'earlier'} finding {found.short_id}"
+            yield Row("note", _spelled(f"{title} by {found.rejection.reviewer.name}{line}: {found.remark.text}"))
+
+
+def _last_seen(subject: Subject, reviewer: Reviewer, path: str) -> tuple[Signed, Version | None] | None:
+    """The reviewer's last record of the file, and what it showed them, moved onto the present old content."""
+    case, edit = subject.case, subject.edit(path)
+    records = list(own_records(subject, reviewer, path))
+    superseded = {earlier for found in records for earlier in found.record.seen}
+    for found in (found for found in records if found.id not in superseded):
+        shown = case.proposal.contents.merge(path, *found.record.files[path], edit.old)
+        pending = shown not in (CONFLICT, edit.old) and case.fate(found.record, path) not in (Fate.LANDED, Fate.UNDONE)
+        if pending and (shown is None or case.proposal.contents.read(shown) is not None):
+            return found, shown
+    return None
+
+
+def _difference(subject: Subject, old: Version | None, new: Version | None) -> Iterator[Row]:
+    before, after = (_content(subject, version) for version in (old, new))
+    if before == after:
+        return
+    if is_binary(before) or is_binary(after):
+        for side, version, content in (("was", old, before), ("is", new, after)):
+            if version and is_binary(content):
+                yield Row("note", f"{side} binary, and NOT SHOWN: {len(content)} bytes, SHA-256 {version.sha256}")
+        before, after = (b"" if is_binary(content) else content for content in (before, after))
+    hidden = False
+    for hunk in hunks(before, after):
+        yield Row("hunk", hunk.header)
+        for line in hunk.lines:
+            text = "\t".join(map(_spelled, line.split("\t")))
+            hidden = hidden or text != line
+            yield Row({"+": "added", "-": "removed"}.get(line[0], "plain"), text)
+    if hidden:
+        yield Row("note", "this file has control or invisible characters, spelled out above as in \\r or \\u202e")
+
+
+def _content(subject: Subject, version: Version | None) -> bytes:
+    content = subject.case.proposal.contents.read(version) if version else b""
+    assert content is not None, "both sides of the change were hashed from their bytes"
+    return content
+
+
+def _spelled(text: str) -> str:
+    return _SHAPELESS.sub(lambda found: ascii(found[0])[1:-1], visible(text))

@@ -1,0 +1,144 @@
+"""Reading records from one or more tips of the store."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from forge_hooks.errors import CannotCheckError
+from forge_hooks.findings import Finding
+from forge_hooks.git import trees
+from forge_hooks.git.branches import STORE_BRANCH
+from forge_hooks.git.objects import Entry, decode_name, encode_name, entry_of
+from forge_hooks.git.repository import UNSHALLOW, Repository
+from forge_hooks.review import layout
+from forge_hooks.review.envelope import Envelope
+from forge_hooks.review.record import NewerFormatError
+from forge_hooks.review.recovery import removed_files
+
+
+class _File(NamedTuple):
+    location: str
+    entry: Entry
+    removed: bool
+
+
+def known_tips(repo: Repository, remote: str | None) -> list[str]:
+    """The store as this repository has it, and as it last saw it on the remote."""
+    refs = [layout.STORE_REF, *([layout.tracking_ref(remote)] if remote in repo.remotes() and remote else [])]
+    return [tip for ref in refs if (tip := repo.ref(ref))]
+
+
+class Store:
+    def __init__(self, repo: Repository, tips: Iterable[str]) -> None:
+        self._repo = repo
+        self._tips = list(dict.fromkeys(tips))
+        self._parsed: dict[Entry, Envelope | ValueError] = {}
+        self._verified: dict[tuple[str, bytes], bool] = {}
+        self._warnings: dict[object, Finding] = {}
+
+    @property
+    def warnings(self) -> list[Finding]:
+        """About the invalid and the removed records among those that were opened."""
+        return list(self._warnings.values())
+
+    def about(self, path: str, prefix: str) -> Iterator[Envelope]:
+        """The records in a path's shard whose names start so. Their signatures are not checked yet."""
+        for file in self._files(layout.shard_of(path), prefix):
+            envelope = self._open(file, path)
+            if envelope and path in envelope.record.files and layout.location_of(envelope, path) == file.location:
+                yield envelope
+            elif envelope:
+                self._report_invalid(file.location, path, ValueError("it is not the record that its name says"))
+
+    def has_any(self, path: str, prefix: str) -> bool:
+        return any(self._files(layout.shard_of(path), prefix))
+
+    def everything(self, name_part: str = "") -> Iterator[Envelope]:
+        """Every valid record whose name holds that text, once. This walks the whole store."""
+        present = (_File(*file, False) for root in self._roots for file in trees.walk(self._repo, root))
+        removed = (file for files in self._removed.values() for file in files)
+        given: set[str] = set()
+        for file in (*present, *removed):
+            envelope = self._open(file._replace(removed=False), None) if name_part in file.location else None
+            if envelope and envelope.id not in given and self.is_authentic(envelope):
+                given.add(envelope.id)
+                yield envelope
+
+    def is_authentic(self, envelope: Envelope) -> bool:
+        key = envelope.id, envelope.signature
+        if key not in self._verified:
+            self._verified[key] = True
+            try:
+                envelope.verify()
+            except ValueError as error:
+                self._verified[key] = False
+                path = next(iter(envelope.record.files))
+                self._report_invalid(layout.location_of(envelope, path), path, error)
+        return self._verified[key]
+
+    @cached_property
+    def _roots(self) -> list[str]:
+        return [self._repo.commit(tip).tree for tip in self._readable_tips]
+
+    @cached_property
+    def _readable_tips(self) -> list[str]:
+        for tip in self._tips:
+            if self._repo.kind(tip) != "commit":
+                raise CannotCheckError(
+                    f"the review store cannot be read: {tip} is missing, or no commit",
+                    UNSHALLOW if self._repo.is_shallow else f"git fsck && git fetch origin {STORE_BRANCH}",
+                )
+        return self._tips
+
+    @cached_property
+    def _removed(self) -> dict[str, list[_File]]:
+        by_shard: dict[str, list[_File]] = {}
+        for location, entry in sorted(set().union(*(removed_files(self._repo, tip) for tip in self._readable_tips))):
+            by_shard.setdefault(location.rpartition("/")[0], []).append(_File(location, entry, True))
+        return by_shard
+
+    def _files(self, shard: str, prefix: str) -> Iterator[_File]:
+        wanted = encode_name(prefix)
+        present: dict[tuple[str, Entry], None] = {}
+        for folder in filter(None, dict.fromkeys(trees.folder_at(self._repo, root, shard) for root in self._roots)):
+            for name, (mode, object_id) in self._repo.raw_tree(folder).items():
+                if name.startswith(wanted) and (entry := entry_of(int(mode, 8), object_id.hex())):
+                    present[f"{shard}/{decode_name(name)}", entry] = None
+        yield from (_File(location, entry, False) for location, entry in present)
+        for file in self._removed.get(shard, ()):
+            if file.location.startswith(f"{shard}/{prefix}") and (file.location, file.entry) not in present:
+                yield file
+
+    def _open(self, file: _File, path: str | None) -> Envelope | None:
+        if file.entry not in self._parsed:
+            try:
+                self._parsed[file.entry] = layout.read_envelope(self._repo, file.entry)
+            except ValueError as error:
+                self._parsed[file.entry] = error
+        parsed = self._parsed[file.entry]
+        if isinstance(parsed, ValueError):
+            if not file.removed:
+                self._report_invalid(file.location, path, parsed)
+            return None
+        if file.removed:
+            self._warnings[parsed.id] = Finding(
+                gate="review",
+                code="review-record-removed",
+                severity="warning",
+                path=path,
+                message=f"record {parsed.id[:12]} was removed from {STORE_BRANCH}; it was read from the history",
+                fix=f"protect the branch {STORE_BRANCH}, and put the record back: forge-hooks review sync",
+            )
+        return parsed
+
+    def _report_invalid(self, location: str, path: str | None, error: ValueError) -> None:
+        name = location.rpartition("/")[2]
+        look = f"see how it got there: git log --all --full-history -- {location.rpartition('/')[0] or '.'}"
+        self._warnings[name] = Finding(
+            gate="review",
+            code="review-record-invalid",
+            severity="warning",
+            path=path,
+            message=f"the record {name} in {STORE_BRANCH} is ignored: {error}",
+            fix="upgrade forge-hooks" if isinstance(error, NewerFormatError) else look,
+        )

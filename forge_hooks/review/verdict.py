@@ -1,0 +1,142 @@
+"""Where each file of a change stands: who has approved it, and what it still needs."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from forge_hooks.globs import Globs
+from forge_hooks.policy.guards import GUARD_FILES
+from forge_hooks.policy.model import Policy, Reviewer, Rule
+from forge_hooks.review.dispute import Dispute, Objection
+from forge_hooks.review.ledger import Ledger, Signed, human_maintainers
+from forge_hooks.review.proposal import Fate, Proposal
+from forge_hooks.review.record import Record, Version
+
+
+class Demands:
+    """What the policy asks of each path."""
+
+    def __init__(self, policy: Policy, ignore_case: bool) -> None:
+        self._guards = Globs(GUARD_FILES, ignore_case=True)
+        self._exempt = Globs(policy.review.exempt, ignore_case=ignore_case)
+        self._rules = [(Globs(rule.paths, ignore_case=True), rule) for rule in policy.review.rules]
+        self.guard_rule = Rule(GUARD_FILES, human_maintainers(policy), 1, 1)
+
+    def is_exempt(self, path: str) -> bool:
+        return self._exempt.matches(path) and not self._guards.matches(path)
+
+    def rules(self, path: str) -> list[Rule]:
+        rules = [rule for globs, rule in self._rules if globs.matches(path)] or [Rule()]
+        return [*rules, self.guard_rule] if self._guards.matches(path) else rules
+
+
+class Standing(NamedTuple):
+    path: str
+    approvers: frozenset[Reviewer]
+    unmet: list[Rule]
+    vetoes: list[Objection]
+    awaiting_human: list[Objection]
+    """Open findings of humans on other edits of this content, while no human has approved."""
+    stopped: bool
+
+    @property
+    def is_approved(self) -> bool:
+        return not self.unmet and not self.awaiting_human
+
+    @property
+    def passes(self) -> bool:
+        return self.is_approved and not self.vetoes
+
+
+class Case:
+    """One proposal before one ledger."""
+
+    def __init__(self, ledger: Ledger, proposal: Proposal, demands: Demands) -> None:
+        self.ledger = ledger
+        self.proposal = proposal
+        self.demands = demands
+        self._disputes: dict[str, Dispute] = {}
+        self._left_behind: dict[str, str | None] = {}
+
+    def paths(self) -> list[str]:
+        """Those that need review: changed, not exempt, and not on the target already."""
+        changed = (file.path for file in self.proposal.change.files if not self.demands.is_exempt(file.path))
+        return [path for path in changed if len(set(self.proposal.as_landing(path))) == 2]
+
+    def dispute(self, path: str) -> Dispute:
+        if path not in self._disputes:
+            self._disputes[path] = Dispute(self.ledger, self.proposal, path)
+        return self._disputes[path]
+
+    def standing(self, path: str, *, whole_records: bool = True) -> Standing:
+        """One more approval never takes anything away, so the search ends as soon as there are enough."""
+        counted: list[Signed] = []
+        standing = self._weigh(path, counted)
+        for approval in self.approvals(path, whole_records=whole_records):
+            counted.append(approval)
+            standing = self._weigh(path, counted)
+            if standing.is_approved:
+                break
+        return standing
+
+    def approvals(self, path: str, *, whole_records: bool = True) -> Iterator[Signed]:
+        """The approvals that count for the path's content, the likeliest first."""
+        edit = self.proposal.as_landing(path)
+
+        def plausible(record: Record) -> bool:
+            return self.proposal.contents.could_become(path, record.files[path], edit)
+
+        recent = (self.ledger.starting_from(path, "approve", old, plausible) for old in self.recent_versions(path))
+        given: set[str] = set()
+        for approval in chain(chain.from_iterable(recent), self.ledger.about(path, "approve", plausible)):
+            if approval.id not in given:
+                given.add(approval.id)
+                if (
+                    self.fate(approval.record, path) is Fate.CARRIES
+                    and not (whole_records and self.left_behind(approval))
+                    and not self.dispute(path).withdraws(approval)
+                ):
+                    yield approval
+
+    def recent_versions(self, path: str) -> Iterable[Version | None]:
+        """The old contents that an approval is likely to start from."""
+        if not self.ledger.store.has_any(path, "approve-"):
+            return ()
+        return chain(self.proposal.old_versions(path), self.proposal.recent_versions(path))
+
+    def fate(self, record: Record, path: str) -> Fate:
+        return self.proposal.fate(path, record.files[path], record.base)
+
+    def left_behind(self, approval: Signed) -> str | None:
+        """A file of the approval that the result would not have as approved. Half of a change cannot land."""
+        if approval.id not in self._left_behind:
+            record = approval.record
+            missing = (path for path in record.files if self.fate(record, path) not in (Fate.CARRIES, Fate.LANDED))
+            self._left_behind[approval.id] = next(missing, None)
+        return self._left_behind[approval.id]
+
+    def _weigh(self, path: str, approvals: list[Signed]) -> Standing:
+        dispute = self.dispute(path)
+        olds = self.proposal.old_versions(path)
+        approvers = {found.reviewer for found in approvals if found.reviewer.is_human}
+        has_human = bool(approvers)
+        stopped = any(map(dispute.is_stopped, olds))
+        awaiting = [] if has_human else [found for old in olds for found in dispute.awaiting_human(old)]
+        for approval in approvals:
+            # What was held back stays so when the target moves on from the content that was approved.
+            old = approval.record.files[path].old
+            if not stopped and not dispute.is_stopped(old) and (has_human or not dispute.awaiting_human(old)):
+                approvers.add(approval.reviewer)
+        unmet = [rule for rule in self.demands.rules(path) if any(shortfall(rule, approvers))]
+        return Standing(path, frozenset(approvers), unmet, dispute.vetoes, awaiting, stopped)
+
+
+def eligible(rule: Rule, reviewers: Iterable[Reviewer]) -> list[Reviewer]:
+    return [reviewer for reviewer in reviewers if rule.reviewers is None or reviewer.name in rule.reviewers]
+
+
+def shortfall(rule: Rule, approvers: Iterable[Reviewer]) -> tuple[int, int]:
+    """How many more approvals the rule needs, and how many of those from humans."""
+    counted = eligible(rule, approvers)
+    humans = max(rule.humans - sum(reviewer.is_human for reviewer in counted), 0)
+    return max(rule.approvals - len(counted), humans), humans
