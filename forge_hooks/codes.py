@@ -162,6 +162,19 @@ CODES = {
         "The agent's account of its work is incomplete. This is a warning.",
         "Read the change, and add the path to the list.",
     ),
+    "agent-edit-refused": Code(
+        "scope",
+        "An agent tried to change the policy, an agent's hook settings, or git's hooks, settings or task state.",
+        "These decide what the agent may do, task or no task.",
+        "Have a person make the change.",
+    ),
+    "agent-command-refused": Code(
+        "scope",
+        "An agent tried a command that skips or re-points the git hooks, changes the policy, ends the task or signs a"
+        " review.",
+        "An agent that is refused often tries to remove the check.",
+        "Mend what the hooks refuse, or have a person run the command.",
+    ),
     "review-missing": Code(
         "review",
         "A changed path lacks the approvals that its rules ask for.",
@@ -192,6 +205,31 @@ CODES = {
         "Approvals are tied to that line, so rewriting it could drop reviewed work or replay a spent approval.",
         "Run `git pull --rebase`, and push again without force.",
     ),
+    "review-unpublished": Code(
+        "review",
+        "A record that this push needs is only in this clone.",
+        "The server and CI see only what is published, so they will refuse the change. This is a warning.",
+        "Run `forge-hooks review sync`, and push again.",
+    ),
+    "review-record-invalid": Code(
+        "review",
+        "A file in the review store is not a valid, signed record in its right place.",
+        "A reader ignores it, with a warning. A push that adds one is refused.",
+        "Publish with `forge-hooks review sync`, which passes on valid records only.",
+    ),
+    "review-record-removed": Code(
+        "review",
+        "A record was removed from the review store, or replaced.",
+        "The store only grows, or a rejection could be made to vanish. A reader recovers the record from the history,"
+        " with a warning. A push that removes one is refused.",
+        "Protect the branch `forge-reviews`, and put the record back with `forge-hooks review sync`.",
+    ),
+    "review-signer-unknown": Code(
+        "review",
+        "A key belongs to no reviewer in the policy.",
+        "Its records count for nothing. Signing with it is exit code 2; in a push of the store it is a warning.",
+        "Choose another key with `--key`, or have a maintainer run `forge-hooks reviewer add`.",
+    ),
     "review-split-required": Code(
         "review",
         "The diff is larger than the automated reviewer's budget.",
@@ -216,6 +254,54 @@ CODES = {
         "A change that brings one is refused. Over an invalid base only a repair is judged, by the newest valid "
         "policy; anything else is exit code 2.",
         "Mend the line that the message names.",
+    ),
+    "policy-missing": Code(
+        "setup",
+        "No policy is committed.",
+        "The defaults apply: public registries only, and no scope or review rules. This is a warning.",
+        "Run `forge-hooks init`, and commit `forge-hooks.toml`.",
+    ),
+    "hook-missing": Code(
+        "setup",
+        "One of git's hooks does not run forge-hooks.",
+        "Hooks are not cloned, and the pre-commit framework installs only its commit hook unless it is asked for more.",
+        "Run `forge-hooks install`, or the hook manager's own install command.",
+    ),
+    "hook-broken": Code(
+        "setup",
+        "A hook is there, but cannot run.",
+        "Git skips a hook that is not executable, and a shim whose Python is gone refuses everything.",
+        "Run `forge-hooks install` again.",
+    ),
+    "push-hook-partial": Code(
+        "setup",
+        "Pushes are judged only through the pre-commit framework.",
+        "It describes only the first ref of a push, and runs nothing for a deletion. This is a warning.",
+        "Run `forge-hooks install`: the native hook sees every ref, and the two work together.",
+    ),
+    "default-branch-unknown": Code(
+        "setup",
+        "The default branch cannot be determined.",
+        "Its policy judges every push.",
+        "Name it with `git remote set-head`, or on the server with `git symbolic-ref HEAD`.",
+    ),
+    "signing-key-unusable": Code(
+        "setup",
+        "You have no signing key, or the policy does not list it.",
+        "You cannot sign reviews. This is a warning, since not everyone reviews.",
+        "Set `FORGE_HOOKS_KEY`, and have a maintainer run `forge-hooks reviewer add`.",
+    ),
+    "single-maintainer-key": Code(
+        "setup",
+        "Only one key can approve a change to the policy.",
+        "If it is lost, only an administrator can mend that, outside the gate. This is a warning.",
+        "Add a second key or maintainer with `forge-hooks reviewer add NAME PUBKEY_FILE --maintainer`.",
+    ),
+    "store-out-of-step": Code(
+        "setup",
+        "This clone's review records differ from the remote's, or some are invalid.",
+        "The server and CI see only what is published. This is a warning.",
+        "Run `forge-hooks review sync`.",
     ),
     "usage": Code(
         "general",

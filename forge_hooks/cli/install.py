@@ -7,6 +7,7 @@ from forge_hooks.cli.parser import set_examples
 from forge_hooks.cli.reporting import say
 from forge_hooks.errors import UsageError
 from forge_hooks.git.repository import Repository
+from forge_hooks.setup.agents import install_agent
 from forge_hooks.setup.git_hooks import CLIENT_HOOKS, SERVER_HOOKS, install_hooks
 
 
@@ -24,8 +25,6 @@ def run(args: argparse.Namespace) -> int:
     if repo.work_dir is None and not args.server:
         raise UsageError("nobody commits in a bare repository", "forge-hooks install --server")
     for agent in args.agent:
-        from forge_hooks.setup.agents import install_agent
-
         say(*install_agent(repo, agent))
     say(*install_hooks(repo, SERVER_HOOKS if args.server else CLIENT_HOOKS))
     return 0

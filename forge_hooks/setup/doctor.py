@@ -1,0 +1,110 @@
+"""Looking for what would make the gates silent, or refuse for no good reason."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from forge_hooks.errors import CannotCheckError, ForgeError, PolicyError
+from forge_hooks.findings import Finding, Report
+from forge_hooks.git.branches import default_branch, default_remote, own_branches
+from forge_hooks.git.remote import live_branches
+from forge_hooks.git.repository import Repository
+from forge_hooks.git.trees import entry_at
+from forge_hooks.policy.model import POLICY_FILE, Policy
+from forge_hooks.policy.source import standing_policy, worktree_policy
+from forge_hooks.review.keys import find_key
+from forge_hooks.review.ledger import reviewers_by_key
+from forge_hooks.review.sync import store_state
+from forge_hooks.setup.agents import agent_problems
+from forge_hooks.setup.hook_health import hook_problems, problem
+from forge_hooks.text import count
+
+
+def examine(repo: Repository) -> dict[str, list[Finding]]:
+    """Each subject that applies here, with its problems."""
+    commit = _policy_commit(repo)
+    policy, fault = standing_policy(repo, commit)
+    checks: dict[str, Callable[[], Iterable[Finding]]] = {
+        "hooks": lambda: (*hook_problems(repo), *_agent_hook_problems(repo)),
+        "policy": lambda: _policy_problems(repo, commit, fault),
+        "default branch": lambda: _default_branch_problems(repo),
+    }
+    if policy.reviewers:
+        checks["maintainers"] = lambda: _maintainer_problems(policy)
+        checks["review store"] = lambda: _store_problems(repo)
+        if repo.work_dir:
+            checks["signing key"] = lambda: _key_problems(repo, policy)
+    return {subject: list(check()) for subject, check in checks.items()}
+
+
+def _policy_commit(repo: Repository) -> str | None:
+    if repo.work_dir:
+        return repo.head()
+    own = own_branches(repo)
+    return own.tips.get(own.find_default() or "")
+
+
+def _agent_hook_problems(repo: Repository) -> Iterator[Finding]:
+    if repo.work_dir:
+        yield from (problem("hook-broken", message, fix) for message, fix in agent_problems(repo))
+
+
+def _policy_problems(repo: Repository, commit: str | None, fault: PolicyError | None) -> Iterable[Finding]:
+    if repo.work_dir:
+        try:
+            worktree_policy(repo)
+        except PolicyError as error:
+            fault = error
+    if fault:
+        return Report.of_error("doctor", fault).findings
+    if entry_at(repo, commit, POLICY_FILE):
+        return ()
+    written = repo.work_dir and (repo.work_dir / POLICY_FILE).exists()
+    fix = f"git add {POLICY_FILE} && git commit {POLICY_FILE}" if written else "in a clone, run: forge-hooks init"
+    return [problem("policy-missing", f"no {POLICY_FILE} is committed, so the defaults apply", fix, "warning")]
+
+
+def _default_branch_problems(repo: Repository) -> Iterator[Finding]:
+    try:
+        if repo.work_dir or own_branches(repo).tips:
+            default_branch(repo)
+    except CannotCheckError as error:
+        yield problem("default-branch-unknown", error.message, error.fix)
+
+
+def _maintainer_problems(policy: Policy) -> Iterator[Finding]:
+    keys = [key for r in policy.reviewers if r.is_human and r.name in policy.review.maintainers for key in r.keys]
+    if len(keys) == 1:
+        yield problem(
+            "single-maintainer-key",
+            "only one key can approve a change to the policy; if it is lost, only an administrator can mend that",
+            "add a second key or maintainer: forge-hooks reviewer add NAME PUBKEY_FILE --maintainer",
+            "warning",
+        )
+
+
+def _key_problems(repo: Repository, policy: Policy) -> Iterator[Finding]:
+    # Warnings, since not everyone who commits is a reviewer.
+    try:
+        fingerprint = find_key(repo).public.fingerprint
+    except ForgeError as error:
+        fix = "if you review, set FORGE_HOOKS_KEY to the path of your SSH key"
+        yield problem("signing-key-unusable", error.message, fix, "warning")
+        return
+    if fingerprint not in reviewers_by_key(policy):
+        message = f"your key {fingerprint} belongs to no reviewer in {POLICY_FILE}"
+        fix = "have a maintainer run: forge-hooks reviewer add NAME PUBKEY_FILE"
+        yield problem("signing-key-unusable", message, fix, "warning")
+
+
+def _store_problems(repo: Repository) -> Iterator[Finding]:
+    unpublished, problems = store_state(repo)
+    messages = list(problems)
+    if unpublished:
+        messages.append(f"the remote lacks {count(unpublished, 'review record')} of this clone")
+    if repo.work_dir and (remote := default_remote(repo, repo.current_branch())):
+        try:
+            tip = live_branches(repo, remote).store
+            if tip and repo.kind(tip) is None:
+                messages.append(f"{remote} has review records that this clone has not fetched")
+        except CannotCheckError as error:
+            messages.append(f"the store could not be compared with that of {remote}: {error.message}")
+    yield from (problem("store-out-of-step", message, "forge-hooks review sync", "warning") for message in messages)

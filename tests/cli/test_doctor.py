@@ -1,0 +1,101 @@
+import sys
+
+import pytest
+
+from tests.support import make_key
+
+FRAMEWORK = "repos:\n- repo: https://git.example/forge-hooks\n  rev: v1\n  hooks:\n  - id: forge-hooks\n"
+
+
+def doctor(repo, **options):
+    return repo.forge("doctor", "--format", "json", **options)
+
+
+def apply_fixes(repo):
+    for finding in doctor(repo).json["findings"]:
+        command = finding["fix"].rpartition(": ")[2].replace("forge-hooks ", f"{sys.executable} -m forge_hooks ")
+        command = command.replace("pre-commit install", f"{sys.executable} -m pre_commit install")
+        assert repo.run("sh", "-c", command).code == 0, finding
+
+
+@pytest.fixture
+def healthy(repo):
+    repo.forge_ok("init")
+    repo.commit()
+    return repo
+
+
+def test_all_is_well(healthy):
+    assert healthy.forge_ok("doctor").out == "hooks: ok\npolicy: ok\ndefault branch: ok\n"
+
+
+def test_a_new_repository_and_a_new_server(repo, origin):
+    for place in (repo, origin):
+        result = doctor(place)
+        assert (result.code, result.codes(), result.codes("warning")) == (1, {"hook-missing"}, {"policy-missing"})
+    origin.forge_ok("install", "--server")
+    assert doctor(origin).code == 0
+
+
+@pytest.mark.parametrize(
+    ("damage", "code"),
+    [
+        ("rm .git/hooks/pre-push", "hook-missing"),
+        ("git config core.hooksPath elsewhere", "hook-missing"),
+        ("chmod -x .git/hooks/pre-commit", "hook-broken"),
+        ("sed -i.bak 's|^python=|python=/gone|' .git/hooks/pre-commit", "hook-broken"),
+        ("git branch -m trunk && git branch other", "default-branch-unknown"),
+    ],
+)
+def test_each_problem_is_mended_by_its_fix(healthy, damage, code):
+    healthy.run("sh", "-c", damage)
+    assert doctor(healthy).codes() == {code}
+    apply_fixes(healthy)
+    assert doctor(healthy).json["findings"] == []
+
+
+def test_an_invalid_policy(healthy):
+    healthy.write({"forge-hooks.toml": "\nverison = 1\n"})
+    [finding] = doctor(healthy).json["findings"]
+    assert (finding["code"], finding["line"]) == ("policy-invalid", 2)
+
+
+def test_the_push_hook_under_pre_commit(repo, tmp_path, monkeypatch):
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "cache"))
+    repo.commit({"forge-hooks.toml": "", ".pre-commit-config.yaml": FRAMEWORK})
+    repo.run(sys.executable, "-m", "pre_commit", "install", "-t", "pre-commit", "-t", "pre-merge-commit")
+    [finding] = doctor(repo).json["findings"]
+    assert finding["code"] == "hook-missing" and "no pre-push hook" in finding["message"]
+    repo.commit({".pre-commit-config.yaml": FRAMEWORK + "  - id: forge-hooks-push\n"})
+    apply_fixes(repo)
+    assert (doctor(repo).codes(), doctor(repo).codes("warning")) == (set(), {"push-hook-partial"})
+    apply_fixes(repo)
+    assert doctor(repo).json["findings"] == []
+
+
+def test_a_script_of_ones_own_counts_unless_the_call_is_a_comment(healthy):
+    healthy.write({".git/hooks/pre-push": '#!/bin/sh\nforge-hooks hook pre-push "$@"\n'})
+    assert doctor(healthy).code == 0
+    healthy.write({".git/hooks/pre-push": '#!/bin/sh\n# forge-hooks hook pre-push "$@"\n'})
+    assert doctor(healthy).codes() == {"hook-missing"}
+
+
+def test_keys_and_the_store(healthy, origin, tmp_path):
+    lead, spare = make_key(tmp_path, "lead"), make_key(tmp_path, "spare")
+
+    def warnings(repo=healthy, key=lead):
+        return doctor(repo, env={"FORGE_HOOKS_KEY": key and str(key)}).codes("warning")
+
+    healthy.forge_ok("reviewer", "add", "lead", f"{lead}.pub")
+    healthy.commit()
+    assert warnings() == {"single-maintainer-key"}
+    assert warnings(key=None) == warnings(key=spare) == {"single-maintainer-key", "signing-key-unusable"}
+    healthy.forge_ok("reviewer", "add", "lead", f"{spare}.pub")
+    healthy.commit()
+    healthy.git("push", "origin", "main")
+    other = origin.clone(tmp_path / "other")
+    healthy.commit({"a": "a"})
+    healthy.forge_ok("review", "approve", "--yes", "--no-push", "--key", lead)
+    assert (warnings(), warnings(other)) == ({"store-out-of-step"}, set())
+    healthy.forge_ok("review", "sync")
+    assert (warnings(), warnings(other)) == (set(), {"store-out-of-step"})
