@@ -1,0 +1,1 @@
+"""Speed, as ratios between whole processes that take turns in one run: `make bench`."""

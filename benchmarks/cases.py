@@ -1,0 +1,115 @@
+"""What is measured, against what, and the most that each ratio may be."""
+
+import json
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks import lockfiles
+from benchmarks.measure import Command
+from benchmarks.repositories import PROGRAM, add_commits, create, run, source_file, stage_edits
+from benchmarks.reviews import approved_change
+
+Maker = Callable[[Path], Command]
+
+
+class Case(NamedTuple):
+    work: str
+    ours: Maker
+    against: str
+    baseline: Maker
+    time_limit: float
+    memory_limit: float | None = None
+
+
+def floor(scratch: Path) -> Command:
+    return Command([sys.executable, "-c", "import pygit2"], scratch)
+
+
+@cache
+def _lockfile(scratch: Path, write: Callable[[int], str], megabytes: float) -> Path:
+    file = create(scratch / f"{write.__name__}-{megabytes}", 1) / "yarn.lock"
+    file = file.with_name("package-lock.json") if write is lockfiles.npm else file
+    file.write_text(lockfiles.of_size(write, megabytes))
+    return file
+
+
+def audit(write: Callable[[int], str], megabytes: float) -> Maker:
+    def make(scratch: Path) -> Command:
+        file = _lockfile(scratch, write, megabytes)
+        return Command([PROGRAM, "lockfiles", file.name], file.parent)
+
+    return make
+
+
+def lockfile_lint(write: Callable[[int], str], megabytes: float) -> Maker:
+    def make(scratch: Path) -> Command:
+        program, file = scratch / "node_modules/.bin/lockfile-lint", _lockfile(scratch, write, megabytes)
+        if not program.exists():
+            run(scratch, "npm", "install", "--prefix", ".", "--ignore-scripts", "lockfile-lint@5")
+        checks = ["--allowed-hosts", lockfiles.HOST]
+        # On a berry lock, which holds no addresses, its other checks refuse every entry.
+        if write is not lockfiles.yarn_berry:
+            checks += ["--validate-https", "--validate-integrity", "--validate-package-names"]
+        return Command([str(program), "--path", file.name, *checks], file.parent)
+
+    return make
+
+
+@cache
+def commit_hook(files: int) -> Maker:
+    @cache
+    def make(scratch: Path) -> Command:
+        folder = create(scratch / f"commit-{files}", files)
+        stage_edits(folder, range(0, files, files // 10))
+        return Command([".git/hooks/pre-commit"], folder)
+
+    return make
+
+
+def agent_hook(scratch: Path) -> Command:
+    folder = create(scratch / "agent", 100)
+    run(folder, "git", "switch", "--create", "agent/work")
+    run(folder, PROGRAM, "task", "start", "work", "--scope", "src/0/**")
+    edit = {"file_path": str(folder / source_file(1)), "old_string": "1", "new_string": "2"}
+    event = {"hook_event_name": "PreToolUse", "cwd": str(folder), "tool_name": "Edit", "tool_input": edit}
+    return Command([PROGRAM, "hook", "claude"], folder, json.dumps(event))
+
+
+@cache
+def push_hook(commits: int) -> Maker:
+    @cache
+    def make(scratch: Path) -> Command:
+        folder = create(scratch / f"push-{commits}", 10_000)
+        add_commits(folder, ({source_file(n * 7919 % 10_000): f"commit = {n}\n"} for n in range(commits)))
+        new, old = run(folder, "git", "rev-parse", "main", "origin/main").split()
+        refs = f"refs/heads/main {new} refs/heads/main {old}\n"
+        return Command([".git/hooks/pre-push", "origin", f"{folder}.git"], folder, refs)
+
+    return make
+
+
+def review_verdict(records: int) -> Maker:
+    return lambda scratch: Command([PROGRAM, "check"], approved_change(scratch / f"review-{records}", records))
+
+
+def _against_lint(name: str, write: Callable[[int], str], megabytes: float, *limits: float) -> Case:
+    work = f"`lockfiles`, {megabytes} MB {name} lock"
+    return Case(work, audit(write, megabytes), "lockfile-lint 5", lockfile_lint(write, megabytes), *limits)
+
+
+CASES = [
+    _against_lint("npm", lockfiles.npm, 1.5, 0.33, 0.5),
+    _against_lint("yarn berry", lockfiles.yarn_berry, 1.2, 0.5),
+    _against_lint("yarn classic", lockfiles.yarn_classic, 0.5, 0.5),
+    Case("Commit hook, 100 files, 10 staged", commit_hook(100), "floor", floor, 1.5),
+    Case("Commit hook, 100,000 files, 10 staged", commit_hook(100_000), "floor", floor, 3),
+    Case("Agent hook, one edit under a role and a task", agent_hook, "floor", floor, 1.5),
+    Case("Push hook, 1,000 commits, forbidden list", push_hook(1000), "floor", floor, 12),
+    Case("Review verdict, 20 files, 100,000 records", review_verdict(100_000), "10 records", review_verdict(10), 1.3),
+    Case("`lockfiles`, 15 MB npm lock", audit(lockfiles.npm, 15), "1.5 MB", audit(lockfiles.npm, 1.5), 10, 10),
+    Case("Commit hook, 100,000 files", commit_hook(100_000), "10,000 files", commit_hook(10_000), 10, 10),
+    Case("Push hook, 10,000 commits", push_hook(10_000), "1,000 commits", push_hook(1000), 10, 10),
+]

@@ -1,0 +1,46 @@
+"""Timing two commands against each other."""
+
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+# A child's peak memory starts at its parent's, so a small process starts it rather than this one.
+_LAUNCHER = """
+import os, sys, time
+quiet = [(os.POSIX_SPAWN_DUP2, 2, 1)]
+started = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
+print(os.waitstatus_to_exitcode(status), time.perf_counter() - started, usage.ru_maxrss)
+"""
+
+
+class Command(NamedTuple):
+    argv: list[str]
+    folder: Path
+    stdin: str = ""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    memory: float
+
+
+def compare(ours: Command, baseline: Command, rounds: int) -> tuple[Cost, Cost]:
+    """The median cost of each. They take turns, so that a busy moment hits both; a first round warms the caches."""
+    samples = [(_cost(ours), _cost(baseline)) for _ in range(rounds + 1)][1:]
+    return _median([pair[0] for pair in samples]), _median([pair[1] for pair in samples])
+
+
+def _median(costs: list[Cost]) -> Cost:
+    return Cost(statistics.median(cost.seconds for cost in costs), statistics.median(cost.memory for cost in costs))
+
+
+def _cost(command: Command) -> Cost:
+    argv = [sys.executable, "-S", "-c", _LAUNCHER, *command.argv]
+    done = subprocess.run(argv, cwd=command.folder, input=command.stdin, capture_output=True, text=True, check=True)
+    code, seconds, memory = done.stdout.split()
+    if code != "0":
+        raise SystemExit(f"{' '.join(command.argv)} did not pass, so its time means nothing:\n{done.stderr[-2000:]}")
+    return Cost(float(seconds), float(memory))

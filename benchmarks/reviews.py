@@ -1,0 +1,53 @@
+"""A repository whose review store holds a given number of real, signed records."""
+
+import hashlib
+from pathlib import Path
+
+from benchmarks.repositories import PROGRAM, create, run, source_file, stage_edits
+from forge_hooks.git.objects import FILE
+from forge_hooks.git.repository import Repository
+from forge_hooks.review import layout
+from forge_hooks.review.envelope import Envelope, signed_message
+from forge_hooks.review.keys import SigningKey, find_key
+from forge_hooks.review.record import Edit, Record, Version, encode_record
+
+_FILES = 2000
+_RECORDS_A_COMMIT = 1000
+
+
+def approved_change(folder: Path, records: int) -> Path:
+    """Twenty staged, approved files. The earlier records are spread over all files, those twenty too."""
+    create(folder, _FILES)
+    key_file = f"{folder}.key"
+    run(folder, "ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key_file)
+    run(folder, PROGRAM, "reviewer", "add", "lead", f"{key_file}.pub")
+    run(folder, "git", "commit", "--no-verify", "-m", "Require review", "forge-hooks.toml")
+    run(folder, "git", "push", "--no-verify")
+    key, base = find_key(Repository(folder), key_file), run(folder, "git", "rev-parse", "HEAD")
+    lines = []
+    for number in range(records):
+        if number % _RECORDS_A_COMMIT == 0:
+            lines += [f"commit {layout.STORE_REF}", "committer B <b@example.org> 1700000000 +0000", "data 0"]
+        envelope = _approval(key, base, number)
+        text = envelope.encode().decode()
+        lines += [f"M 100644 inline {place}\ndata {len(text)}\n{text}" for place in layout.locations_of(envelope)]
+    run(folder, "git", "fast-import", "--quiet", stdin="\n".join(lines) + "\n")
+    stage_edits(folder, range(0, _FILES, _FILES // 20))
+    run(folder, PROGRAM, "review", "approve", "--staged", "--yes", "--no-push", "--key", key_file)
+    return folder
+
+
+def _approval(key: SigningKey, base: str, number: int) -> Envelope:
+    digests = (hashlib.sha256(str(at).encode()).hexdigest() for at in (number, number + _FILES))
+    edit = Edit(*(Version(FILE, digest, digest[:40]) for digest in digests))
+    record = Record(
+        kind="approve",
+        repository="benchmark",
+        target="main",
+        base=base,
+        signer=key.public.fingerprint,
+        time=1700000000,
+        files={source_file(number % _FILES): edit},
+    )
+    payload = encode_record(record)
+    return Envelope.of(payload, key.sign(signed_message(payload)))
