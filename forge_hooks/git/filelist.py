@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -33,6 +34,17 @@ def published_blobs(repo: Repository, head: str | None) -> set[str]:
         with contextlib.suppress(CannotCheckError):
             return {entry.id for _, entry in walk(repo, repo.merge_base(head, branches.tips[default]))}
     return set()
+
+
+def commits_made_here(repo: Repository) -> set[str]:
+    """The commits that this work tree's reflog shows being made, as against fetched or made in a linked one."""
+    file = repo.git_dir / "logs" / "HEAD"
+    if repo.config("extensions.refStorage") == "reftable":
+        log = repo.git.attempt("log", "--walk-reflogs", "--no-show-signature", "--format=- %H %x09%gs", "HEAD").stdout
+    else:
+        log = file.read_bytes() if file.is_file() else b""
+    made = re.findall(rb"(?m)^\S+ ([0-9a-f]+) [^\t\n]*\t(?:commit|cherry-pick|revert|am)\b", log)
+    return {commit.decode() for commit in made}
 
 
 def exclude_files(repo: Repository) -> list[Path]:

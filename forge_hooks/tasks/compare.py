@@ -1,14 +1,14 @@
 """Which paths a task touched: on disk, in the index, or in commits."""
 
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from forge_hooks.errors import CannotCheckError
-from forge_hooks.git.filelist import Listing, filtered_id
+from forge_hooks.git.filelist import Listing, commits_made_here, filtered_id
 from forge_hooks.git.history import own_changes
-from forge_hooks.git.objects import FILE, Entry, entry_of
+from forge_hooks.git.objects import FILE, Entry, FileChange, entry_of
 from forge_hooks.git.repository import Repository
 from forge_hooks.tasks.state import TreeState
 
@@ -19,6 +19,8 @@ class Touched(NamedTuple):
     """Those that were not merely deleted."""
     committed: set[str]
     """Those that commits changed, which putting files back does not undo."""
+    elsewhere: dict[str, str]
+    """Those that were committed on another branch, with its name."""
 
 
 def differing(before: Listing, after: Listing) -> set[str]:
@@ -33,18 +35,28 @@ def changed_on_disk(repo: Repository, before: TreeState, now: TreeState) -> set[
 
 def touched_since(repo: Repository, before: TreeState, now: TreeState, is_forbidden: Callable[[str], bool]) -> Touched:
     on_disk = changed_on_disk(repo, before, now)
-    touched = Touched(set(on_disk), on_disk & now.files.keys(), set())
-    for old, new in ((before.staged, now.staged), (before.committed, now.committed)):
-        for path in differing(old, new):
-            entry = new.get(path)
-            if entry == before.committed.get(path):
-                continue
-            if path in on_disk or (entry and is_forbidden(path)) or not _was_there(repo, before, path, entry):
-                touched.paths.add(path)
-                touched.written.update([path] if entry else ())
-                touched.committed.update([path] if new is now.committed else ())
     in_history = _forbidden_in_commits(repo, before, now, is_forbidden)
-    return Touched(*(paths | in_history for paths in touched))
+    touched = Touched(on_disk | in_history, (on_disk & now.files.keys()) | in_history, in_history, {})
+
+    def blame(path: str, entry: Entry | None) -> bool:
+        if entry == before.committed.get(path):
+            return False
+        if path not in on_disk and not (entry and is_forbidden(path)) and _was_there(repo, before, path, entry):
+            return False
+        touched.paths.add(path)
+        if entry:
+            touched.written.add(path)
+        return True
+
+    for path in differing(before.staged, now.staged):
+        blame(path, now.staged.get(path))
+    for path in differing(before.committed, now.committed):
+        if blame(path, now.committed.get(path)):
+            touched.committed.add(path)
+    for branch, file in _on_other_branches(repo, before, now):
+        if blame(file.path, file.new):
+            touched.elsewhere[file.path] = branch
+    return touched
 
 
 def _was_there(repo: Repository, before: TreeState, path: str, entry: Entry | None) -> bool:
@@ -62,15 +74,26 @@ def _was_there(repo: Repository, before: TreeState, path: str, entry: Entry | No
 def _forbidden_in_commits(
     repo: Repository, before: TreeState, now: TreeState, is_forbidden: Callable[[str], bool]
 ) -> set[str]:
-    if now.head in (None, before.head) or (before.head and repo.kind(before.head) is None):
+    if now.head is None or now.head == before.head or (before.head and repo.kind(before.head) is None):
         return set()
-    assert now.head
     return {
         file.path
         for commit in repo.commits(now.head, [before.head] if before.head else [])
         for file in own_changes(repo, commit)
         if file.new not in (None, before.committed.get(file.path)) and is_forbidden(file.path)
     }
+
+
+def _on_other_branches(repo: Repository, before: TreeState, now: TreeState) -> Iterator[tuple[str, FileChange]]:
+    """What was committed in this work tree on a branch that HEAD has since left."""
+    moved = {name: tip for name, tip in now.branches.items() if tip not in (before.branches.get(name), now.head)}
+    if not moved:
+        return
+    made_here = commits_made_here(repo)
+    known = [tip for tip in {before.head, now.head, *before.branches.values()} if tip and repo.kind(tip)]
+    for branch, tip in moved.items():
+        for commit in made_here.intersection(repo.commits(tip, known)):
+            yield from ((branch, file) for file in own_changes(repo, commit))
 
 
 def _normaliser(repo: Repository) -> Callable[[Entry | None], Entry | None]:

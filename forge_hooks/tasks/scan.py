@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forge_hooks.errors import CannotCheckError
+from forge_hooks.git.branches import own_branches
 from forge_hooks.git.filelist import committed_and_staged, exclude_files
 from forge_hooks.git.locate import locate
 from forge_hooks.git.objects import SUBMODULE, SYMLINK, Entry
@@ -47,7 +48,8 @@ class _Scan:
         head = repo.head()
         committed, staged = committed_and_staged(repo, head)
         rules = IgnoreRules({}, set(), repo.ignore_case)
-        self._state = TreeState(head=head, committed=committed, staged=staged, rules=rules)
+        branches = own_branches(repo).tips
+        self._state = TreeState(head=head, branches=branches, committed=committed, staged=staged, rules=rules)
         self._needed: set[str] = set()
         """Paths that count whatever the ignore rules say, and the folders that lead to them."""
         self._need([*staged, *(baseline.files if baseline else ())])
@@ -99,7 +101,13 @@ class _Scan:
         return unicodedata.normalize("NFC", entry.name) if self._precompose else entry.name
 
     def _enter_repository(self, place: _Place, folder: Path) -> _Place:
-        with closing(Repository(folder)) as nested:
+        try:
+            nested = Repository(folder)
+        except CannotCheckError:
+            return place  # To git too, a folder whose `.git` is broken is a plain one.
+        with closing(nested):
+            if nested.work_dir != folder:
+                return place
             if head := nested.head():
                 self._state.files[place.path] = Entry(SUBMODULE, head)
             self._need(f"{place.path}/{path}" for path in committed_and_staged(nested, head)[1])

@@ -17,6 +17,7 @@ _LISTINGS = ("files", "staged", "committed")
 @dataclass(kw_only=True)
 class TreeState:
     head: str | None
+    branches: dict[str, str]
     committed: Listing
     staged: Listing
     rules: IgnoreRules
@@ -40,6 +41,7 @@ def save(state: TreeState, add: Callable[[bytes], str]) -> str:
     document = {
         "version": STATE_VERSION,
         "head": state.head,
+        "branches": state.branches,
         "taken_ns": state.taken_ns,
         "rules": state.rules.texts,
         "nested": sorted(state.rules.nested),
@@ -67,6 +69,7 @@ def load(vault: Vault, snapshot: str) -> TreeState:
         )
         return TreeState(
             head=document["head"],
+            branches=document["branches"],
             files=files,
             staged=staged,
             committed=committed,

@@ -12,7 +12,7 @@ from forge_hooks.tasks.ledger import in_force
 from forge_hooks.tasks.putback import PutBack, put_back
 from forge_hooks.tasks.record import Pass
 from forge_hooks.tasks.state import TreeState
-from forge_hooks.tasks.verdict import classifier_of, judge, refused_paths, uncommit
+from forge_hooks.tasks.verdict import classifier_of, judge, refused_paths, reset_branch, uncommit
 from forge_hooks.tasks.workspace import Workspace
 from forge_hooks.text import quote
 
@@ -40,9 +40,11 @@ def restore(space: Workspace, current: Pass) -> Undone:
     now = space.look(current.policy, target)
     refused = refused_paths(current.ending.report if current.ending else judge(space, current, target, now))
     done = put_back(space, current.baseline, target, now, refused)
-    committed = touched_since(space.repo, target, now, classifier_of(space.repo, current).is_forbidden).committed
-    warnings = _warnings(space, done, target, now, not refused.isdisjoint(committed))
-    return Undone(f"the start of task {current.name}", done.paths, done.quarantines, list(warnings))
+    touched = touched_since(space.repo, target, now, classifier_of(space.repo, current).is_forbidden)
+    warnings = list(_warnings(space, done, target, now, not refused.isdisjoint(touched.committed)))
+    for branch in sorted({branch for path, branch in touched.elsewhere.items() if path in refused}):
+        warnings.append(_incomplete(None, f"the commits made on {branch} are kept", reset_branch(branch, target)))
+    return Undone(f"the start of task {current.name}", done.paths, done.quarantines, warnings)
 
 
 def rollback(space: Workspace, wanted: str | None) -> Undone:

@@ -9,7 +9,7 @@ from forge_hooks.findings import Finding, PathClass, Report, empty_split
 from forge_hooks.git.repository import Repository
 from forge_hooks.scope.classes import Classifier
 from forge_hooks.scope.explain import finding_for
-from forge_hooks.tasks.compare import touched_since
+from forge_hooks.tasks.compare import Touched, touched_since
 from forge_hooks.tasks.record import Pass
 from forge_hooks.tasks.state import TreeState
 from forge_hooks.tasks.workspace import Workspace
@@ -21,25 +21,42 @@ def judge(space: Workspace, current: Pass, before: TreeState, now: TreeState) ->
     classifier = classifier_of(repo, current)
     touched = touched_since(repo, before, now, classifier.is_forbidden)
     writers = [(other, classifier_of(repo, other)) for other in _writers_beside(space, current)]
-    restore = "forge-hooks task restore" + ("" if current.writes else f" {quote(current.name)}")
-    undo_commits = f"{uncommit(repo, before.head, now.head)} && {restore}" if touched.committed else None
+    undo_commits = uncommit(repo, before.head, now.head) if touched.committed else None
     split = empty_split()
     findings: list[Finding] = []
     for path in sorted(touched.paths | now.new_caches):
-        deleted = path not in touched.written
-        path_class: PathClass = "environment" if path in now.new_caches else classifier.classify(path, deleted=deleted)
-        if writer := next((other for other, its in writers if its.classify(path, deleted=deleted) == "work"), None):
+        if writer := next((other for other, its in writers if _class_of(path, its, touched, before) == "work"), None):
             findings.append(_overlap(path, writer))
             continue
+        path_class = "environment" if path in now.new_caches else _class_of(path, classifier, touched, before)
         split[path_class].append(path)
-        finding = finding_for(classifier, path, path_class, None if path_class == "environment" else restore)
-        if finding and finding.fix and path in touched.committed:
-            finding = replace(finding, fix=undo_commits, cause=f"{finding.cause}, in commits")
-        findings += [finding] if finding else []
+        if finding := finding_for(classifier, path, path_class, None):
+            findings.append(_with_fix(finding, current, touched, before, undo_commits))
     work = [path for path in split["work"] if not classifier.is_forbidden(path)]
     findings += _spec_findings(repo, current, before.head, work)
     files = sum(map(len, split.values()))
     return Report(mode="task", findings=tuple(findings), base=before.head, head=now.head, files=files, scope=split)
+
+
+def _class_of(path: str, classifier: Classifier, touched: Touched, before: TreeState) -> PathClass:
+    deleted = path not in touched.written
+    if deleted and classifier.is_forbidden(path) and path not in before.staged and classifier.limit_outside(path):
+        return "out_of_scope"  # Deleting a forbidden file cleans the repository, but this one was never in it.
+    return classifier.classify(path, deleted=deleted)
+
+
+def _with_fix(
+    finding: Finding, current: Pass, touched: Touched, before: TreeState, undo_commits: str | None
+) -> Finding:
+    if finding.severity == "warning":
+        return finding
+    if branch := touched.elsewhere.get(str(finding.path)):
+        message, cause = f"{finding.message} (committed on {branch})", f"{finding.cause}, on {branch}"
+        return replace(finding, message=message, cause=cause, fix=reset_branch(branch, before))
+    restore = "forge-hooks task restore" + ("" if current.writes else f" {quote(current.name)}")
+    if finding.path in touched.committed:
+        return replace(finding, cause=f"{finding.cause}, in commits", fix=f"{undo_commits} && {restore}")
+    return replace(finding, fix=restore)
 
 
 def refused_paths(report: Report) -> set[str]:
@@ -60,6 +77,11 @@ def uncommit(repo: Repository, base: str | None, head: str | None) -> str:
         if head and repo.merge_base(base, head) == base:
             return f"git reset --soft {base[:12]}"
     return f"git switch --detach {base[:12]}"
+
+
+def reset_branch(branch: str, before: TreeState) -> str:
+    tip = before.branches.get(branch)
+    return f"git branch --force {quote(branch)} {tip[:12]}" if tip else f"git branch -D {quote(branch)}"
 
 
 def _writers_beside(space: Workspace, current: Pass) -> list[Pass]:
