@@ -1,0 +1,179 @@
+"""Starting, chaining, running and ending passes."""
+
+import json
+import os
+import pty
+import signal
+import sys
+
+import pytest
+
+from forge_hooks.git.repository import Repository
+from forge_hooks.tasks.current import open_scope
+from forge_hooks.tasks.status import status_report
+from tests.tasks.support import Project, split
+
+
+def test_a_second_pass_is_credited_with_the_first_one_s_edits(project):
+    assert project.run_task("echo x > src/a.py; exit 7").codes() == {"command-failed"}
+    assert project.task("start", "t").refused("task-repeat")
+    project.start("--continue")
+    project.write({"README.md": "x"})
+    assert split(project.status())["out_of_scope"] == ["README.md"]
+    project.ok("restore")
+    result = project.finish("--declared", "src/a.py")
+    assert (result.code, split(result)) == (0, {"work": ["src/a.py"]})
+    project.start("--new")
+    assert project.finish("--declared", "src/a.py").codes() == {"declared-untouched"}
+
+
+def test_passes_chain_by_brief(project):
+    project.run_task("echo x > src/a.py", "--brief", "Fix the  Straße\n")
+    repeat = project.task("start", "u", "--brief", "fix THE strasse", "--format", "json")
+    assert (repeat.code, repeat.json["status"], repeat.codes()) == (1, "refused", {"task-repeat"})
+    assert split(project.run_task("true", "--brief", "fix the strasse", "--continue", name="u")) == {
+        "work": ["src/a.py"]
+    }
+    assert split(project.run_task("true", "--continue", name="v")) == {}
+
+
+def test_the_log_keeps_a_failure_until_that_task_passes(project):
+    project.run_task("echo x > README.md")
+    project.run_task("true", name="other")
+    assert "latest failure: task t, pass 1: path-out-of-scope" in project.ok("log").out
+    project.run_task("git checkout README.md", "--continue")
+    os.utime(project.state / "ended/3.json", (0, 0))
+    log = project.ok("log", "--format", "json").json
+    assert [(one["pass"], one["first"], one["status"]) for one in log["passes"]] == [
+        (1, 1, "refused"),
+        (2, 2, "passed"),
+        (3, 1, "passed"),
+    ]
+    assert log["latest_failure"] is None
+
+
+def test_of_several_started_at_once_exactly_one_wins(project):
+    starts = [project.spawn("start", f"t{number}") for number in range(4)]
+    errors = [process.communicate()[1] for process in starts]
+    assert sorted(process.returncode for process in starts) == [0, 1, 1, 1]
+    assert sum(b"error[task-active]" in text for text in errors) == 3
+
+
+def test_linked_work_trees_do_not_see_each_other(project):
+    project.start()
+    project.git("worktree", "add", "inner")
+    linked = Project(project.path / "inner")
+    linked.start("--scope", "docs")
+    linked.commit({"docs/guide.md": "x"})
+    project.write({"src/a.py": "x"})
+    assert split(project.finish()) == {"work": ["src/a.py"]}
+    assert split(linked.finish()) == {"work": ["docs/guide.md"]}
+
+
+def test_a_reader_beside_a_writer(project):
+    project.start()
+    writing = "echo x > src/a.py"
+    beside = project.run_task(writing, "--read-only", "--restore", name="reader")
+    assert (beside.code, beside.codes("warning"), project.read("src/a.py")) == (0, {"task-overlap"}, "x\n")
+    project.start("--read-only", name="second")
+    assert open_scope(Repository(project.path)).limits[-1].name == "t"
+    project.write({"README.md": "x"})
+    assert project.finish().code == 2
+    assert split(project.finish("second")) == {"out_of_scope": ["README.md"]}
+    project.finish()
+    assert split(project.run_task("echo y > src/a.py", "--read-only", name="alone")) == {"out_of_scope": ["src/a.py"]}
+
+
+def test_a_reader_s_own_processes_get_its_scope(project):
+    project.start()
+    script = f"{sys.executable} -m forge_hooks task status --format json > .git/seen"
+    project.run_task(f"echo x > src/a.py; {script}", "--read-only", name="reader")
+    assert [found["code"] for found in json.loads(project.read(".git/seen"))["findings"]] == ["task-overlap"]
+
+
+def test_the_commit_hook_enforces_the_open_task(project):
+    project.forge_ok("install")
+    project.start()
+    assert project.try_commit({"src/a.py": "x"}).code == 0
+    assert project.try_commit({"README.md": "x"}).refused("path-out-of-scope")
+    project.finish()
+    assert project.try_commit().code == 0
+
+
+def test_what_the_hooks_call(project):
+    repo = Repository(project.path)
+    assert open_scope(repo) is None and status_report(repo) is None and not project.state.exists()
+    project.start()
+    project.write({"README.md": "x"})
+    assert open_scope(repo).environment == (".omc/project-memory.json",)
+    assert status_report(repo).scope["out_of_scope"] == ["README.md"]
+
+
+def test_a_killed_run_is_abandoned_by_the_next_command(project):
+    process = project.running("echo x > src/a.py; git switch -q --detach")
+    for command in (("start", "u"), ("finish",), ("rollback",)):
+        assert project.task(*command).refused("task-active")
+    process.kill()
+    process.communicate()
+    told = project.ok("start", "u").err
+    assert "warning[task-abandoned]" in told and "src/a.py" in told and "git switch main" in told
+    assert project.ok("log", "--format", "json").json["passes"][0]["status"] == "abandoned"
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
+def test_signals_reach_the_command_and_the_pass_is_still_judged(project, number):
+    process = project.running("echo x > src/a.py")
+    process.send_signal(number)
+    assert process.wait() == 1
+    output = process.communicate()[0].decode()
+    assert f"error[command-failed]: the command sh was ended by signal {int(number)}" in output
+    assert "work: src/a.py" in output
+
+
+def test_the_command_has_the_terminal_and_gets_ctrl_c_once(project):
+    counting = (
+        "import os, signal, sys\n"
+        "signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGUSR1])\n"
+        "print('ready', flush=True)\n"
+        "signal.sigwait([signal.SIGINT])\n"
+        "os.kill(os.getppid(), signal.SIGUSR1)\n"
+        "signal.sigwait([signal.SIGUSR1])\n"
+        "sys.exit(not (os.isatty(0) and os.isatty(1)) or signal.SIGINT in signal.sigpending())"
+    )
+    keyboard, terminal = pty.openpty()
+    process = project.spawn(
+        "run", "t", "--", sys.executable, "-c", counting, preexec_fn=lambda: os.login_tty(terminal), pass_fds=[terminal]
+    )
+    seen = b""
+    while b"ready" not in seen:
+        seen += os.read(keyboard, 1000)
+    os.write(keyboard, b"\x03")
+    process.communicate()
+    os.close(keyboard)
+    os.close(terminal)
+    assert process.returncode == 0
+
+
+def test_json_keeps_standard_output_and_the_command_keeps_its_words(project):
+    result = project.task("run", "t", "--format", "json", "--", "echo", "--format", "--", "-x", "--")
+    assert (result.json["status"], result.err) == ("passed", "--format -- -x --\n")
+    plain = project.task("run", "u", "--", "sh", "-c", 'cat; echo "$@"', "sh", "--", "x", stdin="typed ")
+    assert plain.out.startswith("typed -- x\nforge-hooks: passed")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("run", "t", "--", "no-such-program-here"),
+        ("run", "t", "--"),
+        ("start", " "),
+        ("start", "t", "--scope", ""),
+        ("start", "t", "--read-only", "--scope", "src"),
+        ("finish",),
+        ("restore",),
+        ("rollback", "4"),
+    ],
+)
+def test_wrong_usage_opens_nothing(project, arguments):
+    assert project.task(*arguments).code == 2
+    assert open_scope(Repository(project.path)) is None

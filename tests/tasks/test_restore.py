@@ -1,0 +1,156 @@
+"""`restore` and `rollback` lose no byte."""
+
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+from itertools import count
+
+import pytest
+
+from tests.tasks.support import Project, contents, split
+
+USER_S_WORK = r"""
+git config filter.upper.clean 'tr a-z A-Z'; git config filter.upper.smudge cat
+printf '*.up filter=upper\n*.txt text\n' > .gitattributes; echo lower > clean.up; printf 'a\r\n' > clean.txt
+git add -A; git commit -qm filters
+echo mixed Case > dirty.up; printf 'b\r\nc\n' > dirty.txt
+echo staged > README.md; git add README.md; echo unstaged > README.md
+echo run > tool; chmod 750 tool; echo SECRET > .env; chmod 600 .env
+ln -s nowhere link; mkdir folder empty; echo inner > folder/inner; echo plain > plain; rm docs/guide.md
+echo odd > "$(printf 'caf\351')"
+"""
+DAMAGE = r"""
+for file in clean.up clean.txt dirty.up dirty.txt README.md .env "$(printf 'caf\351')"; do echo task > "$file"; done
+echo only staged > README.md; git add README.md dirty.up; echo task > README.md
+chmod -x tool; rm link; echo task > link; echo task > docs/guide.md; echo task > empty/new
+rm -r folder; ln -s ../outside folder; rm plain; mkdir -p plain/deep new/deep
+echo task > plain/deep/x; echo task > plain/ignored.log; echo task > new/deep/x
+"""
+KILL_AT = """
+import os, signal
+steps = iter(range(1, 1000))
+def killing(event, arguments):
+    if event in ("os.rename", "os.rmdir", "os.remove") and next(steps) == %d:
+        os.kill(os.getpid(), signal.SIGKILL)
+sys.addaudithook(killing)
+"""
+
+
+def damaged(project):
+    """Returns the work tree as the user had it, and what the task wrote."""
+    (project.path.parent / "outside").mkdir()
+    project.sh(USER_S_WORK)
+    before = project.picture()
+    project.start()
+    project.sh(DAMAGE)
+    after = contents(project.path).items()
+    return before, {(path, data) for path, (_, data) in after if data and data != before[0].get(path, (0, 0))[1]}
+
+
+@pytest.mark.parametrize("command", ["restore", "rollback"])
+def test_earlier_work_comes_back_byte_for_byte(either, command):
+    before, written = damaged(either)
+    result = either.ok(command)
+    assert either.picture() == before
+    assert either.quarantined() >= written | {("README.md", b"only staged\n")}
+    assert str(either.state / "quarantine/1") in result.out
+    assert not list((either.path.parent / "outside").iterdir())
+    assert split(either.finish()) == {}
+
+
+def test_restore_can_be_killed_at_any_step(project, tmp_path):
+    before, written = damaged(project)
+    for step in count(1, 3):
+        copy = Project(shutil.copytree(project.path, tmp_path / f"copy{step}", symlinks=True))
+        killed = copy.patched(KILL_AT % step, "restore").code == -9
+        copy.ok("restore")
+        assert copy.picture() == before, step
+        assert copy.quarantined() >= written, step
+        if not killed:
+            break
+    assert step > 20
+
+
+def test_restore_across_file_systems(project):
+    before, written = damaged(project)
+    prelude = """
+def crossing(event, arguments):
+    if event == "os.rename" and (".git/" in str(arguments[0])) != (".git/" in str(arguments[1])):
+        raise OSError(18, "Invalid cross-device link")
+sys.addaudithook(crossing)
+"""
+    assert project.patched(prelude, "restore").code == 0
+    assert project.picture() == before and project.quarantined() >= written
+
+
+def test_restore_after_the_end_leaves_work_and_later_edits(project):
+    project.run_task("echo task > src/a.py; echo task > README.md")
+    project.write({"docs/guide.md": "later"})
+    project.ok("restore")
+    assert [project.read(path) for path in ("src/a.py", "README.md", "docs/guide.md")] == [
+        "task\n",
+        "readme\n",
+        "later",
+    ]
+    assert "nothing to put back" in project.ok("restore").out
+
+
+def test_run_restores_and_stays_refused(project):
+    result = project.run_task("echo task > src/a.py; echo task > README.md", "--scope", "src", "--restore")
+    assert (result.code, project.read("src/a.py"), project.read("README.md")) == (1, "task\n", "readme\n")
+    assert "quarantine" in result.err and project.quarantined() == {("README.md", b"task\n")}
+
+
+def test_an_ignored_file_that_the_task_staged_is_not_taken_away(project):
+    project.write({"build/mine": "mine"})
+    before = project.picture()
+    assert split(project.run_task("git add -f build/mine")) == {"out_of_scope": ["build/mine"]}
+    assert "warning[restore-incomplete]" in project.ok("restore").err
+    assert project.picture() == before
+
+
+def test_rollback_to_each_checkpoint(project):
+    project.write({"src/a.py": "0\n"})
+    for number in (1, 2, 3):
+        project.run_task(f"echo {number} > src/a.py", "--continue")
+    project.write({"notes": "later", ".omc/project-memory.json": "{}"})
+    for arguments, expected in (((), "2\n"), (("1",), "1\n"), (("3",), "3\n"), (("t",), "0\n")):
+        project.ok("rollback", *arguments)
+        assert project.read("src/a.py") == expected
+    assert ("notes", b"later") in project.quarantined() and project.read(".omc/project-memory.json") == "{}"
+
+
+def test_a_rewrite_and_gc_destroy_nothing(project, tmp_path):
+    clone = Project(project.clone(tmp_path / "clone").path)
+    clone.commit({"README.md": "unpublished\n"})
+    clone.sh("echo staged > docs/new.md; git add docs; echo unstaged > docs/new.md")
+    before = clone.picture()
+    clone.start()
+    clone.sh("git reset -q --hard HEAD~; rm -r docs; git reflog expire --expire=now --all; git gc -q --prune=now")
+    assert split(clone.finish()) == {"out_of_scope": ["README.md", "docs/guide.md", "docs/new.md"]}
+    clone.ok("restore")
+    assert clone.picture() == before
+    clone.git("fsck")
+
+
+def test_nothing_is_copied_that_is_published_or_already_kept(project, tmp_path):
+    project.commit({"published": os.urandom(1 << 20)})
+    clone = Project(project.clone(tmp_path / "clone").path)
+    large = os.urandom(5 << 20)
+    clone.write({"large": large, "twin": large, "empty": ""})
+    clone.run_task("true")
+    clone.run_task("rm large published empty", "--new", "--read-only", "--restore")
+    with closing(sqlite3.connect(clone.state / "content.sqlite")) as database:
+        assert 0 < database.execute("SELECT sum(size) FROM content").fetchone()[0] - len(large) < 100_000
+    assert (clone.path / "large").read_bytes() == large
+    assert clone.git("status", "--short").split() == ["??", "empty", "??", "large", "??", "twin"]
+
+
+def test_git_never_gets_a_secret(project):
+    project.write({".env": "SECRET"})
+    views = (("for-each-ref",), ("cat-file", "--batch-all-objects", "--batch-check"))
+    before = [project.git(*view) for view in views]
+    project.run_task("echo OTHER > .env", "--restore")
+    assert [project.git(*view) for view in views] == before
+    assert all((project.state / name).stat().st_mode & 0o077 == 0 for name in ("content.sqlite", "quarantine"))

@@ -1,0 +1,122 @@
+"""Task state as editors save it, as old versions wrote it, and on a machine that misbehaves."""
+
+import json
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.support import PROGRAM
+from tests.tasks.support import split
+
+VERSION_1 = Path(__file__).with_name("state-v1")
+FULL_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (%d,) * 2)"
+
+
+def test_format_version_1_still_opens(project):
+    """The fixture is frozen: it is never written again. Pass 1 changed src/a.py and README.md; pass 2 is open."""
+    shutil.copytree(VERSION_1, project.state)
+    with closing(sqlite3.connect(project.state / "content.sqlite")) as database:
+        database.executescript((VERSION_1 / "content.sql").read_text())
+    project.write({"README.md": "now\n", "notes/café.txt": "now\n"})
+    assert project.ok("log").out.splitlines()[:2] == [
+        "  1  café  refused    2 files, path-out-of-scope",
+        "  2  café  open       continues pass 1",
+    ]
+    assert split(project.status()) == {"out_of_scope": ["README.md", "link", "notes/café.txt"]}
+    project.ok("restore")
+    assert (project.path / "notes/café.txt").read_bytes() == b"mine\r\n"
+    assert os.readlink(project.path / "link") == "README.md"
+    project.ok("rollback", "1")
+    assert project.read("src/a.py") == "# TODO\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_state_saved_by_an_editor(project, encoding):
+    project.start("--scope", "café", name="réparé")
+    file = project.state / "open/1.json"
+    text = json.dumps(json.loads(file.read_bytes()), ensure_ascii=False, indent=1)
+    file.write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    project.write({"café/a": "x", "README.md": "x"})
+    assert split(project.finish("réparé")) == {"work": ["café/a"], "out_of_scope": ["README.md"]}
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda text: "",
+        lambda text: "[]",
+        lambda text: text[:90],
+        lambda text: text.replace('"src"', "7"),
+        lambda text: text.replace('"limits"', '"limit"'),
+        lambda text: text.replace('"version": 1', '"version": 2'),
+    ],
+)
+def test_unreadable_state_is_never_no_task(project, spoil):
+    project.start()
+    file = project.state / "open/1.json"
+    file.write_text(spoil(file.read_text()))
+    for result in (project.status(), project.check()):
+        assert (result.code, result.codes()) == (3, {"task-state-unreadable"})
+
+
+@pytest.mark.parametrize("content", [None, b"", b"not a database, though long enough to have a header" * 9])
+def test_a_damaged_snapshot_has_a_way_out(project, content):
+    project.start()
+    project.write({".git/forge-hooks/tasks/content.sqlite": content})
+    result = project.finish()
+    assert (result.code, result.codes()) == (3, {"task-state-unreadable"})
+    project.sh(result.json["findings"][0]["fix"].partition(": ")[2])
+    project.start()
+
+
+def test_a_full_disk_loses_nothing(project):
+    mine = os.urandom(200_000)
+    project.write({"data": mine})
+    assert project.patched(FULL_DISK % 50_000, "start", "t", "--scope", "src").code == 3
+    project.start()
+    project.write({"data": os.urandom(200_000), "README.md": "task"})
+    before = project.picture()
+    for command in ("restore", "rollback", "finish"):
+        assert project.patched(FULL_DISK % 50_000, command).code == 3
+        assert project.picture() == before
+    assert split(project.finish()) == {"out_of_scope": ["README.md", "data"]}
+    project.ok("restore")
+    assert (project.path / "data").read_bytes() == mine
+
+
+def test_a_read_only_git_directory(project):
+    project.start()
+    project.write({"README.md": "task"})
+    # Root writes anywhere unless it gives up the capability to.
+    as_user = ("setpriv", "--bounding-set=-dac_override") if os.geteuid() == 0 else ()
+    if as_user and (not shutil.which("setpriv") or project.run(*as_user, "true").code):
+        pytest.skip("this user cannot be kept from writing")
+    project.sh("chmod -R a-w .git")
+    codes = [project.run(*as_user, PROGRAM, "task", name).code for name in ("status", "log", "finish", "restore")]
+    project.sh("chmod -R u+w .git")
+    assert (codes, project.read("README.md")) == ([1, 0, 3, 3], "task")
+    assert split(project.finish()) == {"out_of_scope": ["README.md"]}
+
+
+def test_a_closed_pipe_changes_no_verdict(project):
+    reader, writer = os.pipe()
+    os.close(reader)
+    process = project.spawn("run", "t", "--scope", "src", "--", "touch", "other", stdout=writer)
+    os.close(writer)
+    assert (process.communicate()[1], process.returncode) == (b"", 1)
+    assert "refused" in project.ok("log").out
+
+
+@pytest.mark.parametrize(
+    ("event", "command"), [("sqlite3.connect", "finish"), ("os.rename", "finish"), ("os.rename", "restore")]
+)
+def test_ctrl_c_leaves_the_task_open(project, event, command):
+    project.start()
+    project.write({"README.md": "task"})
+    prelude = f"import signal; sys.addaudithook(lambda e, _: e == {event!r} and signal.raise_signal(signal.SIGINT))"
+    assert project.patched(prelude, command).code == 130
+    assert split(project.finish()) == {"out_of_scope": ["README.md"]}
