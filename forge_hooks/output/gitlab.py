@@ -3,14 +3,15 @@
 from typing import Any
 
 from forge_hooks.findings import Finding, Report
-from forge_hooks.output.services import as_json, explained, fingerprinted, place
+from forge_hooks.output.json import dumps
+from forge_hooks.output.services import explained, fingerprinted, place
 from forge_hooks.text import well_formed
 
 _SEVERITIES = {"error": "critical", "warning": "minor"}
 
 
 def render(report: Report) -> str:
-    return as_json([_issue(report, finding, fingerprint) for finding, fingerprint in fingerprinted(report.findings)])
+    return dumps([_issue(report, finding, fingerprint) for finding, fingerprint in fingerprinted(report.findings)])
 
 
 def _issue(report: Report, finding: Finding, fingerprint: str) -> dict[str, Any]:

@@ -6,7 +6,8 @@ from urllib.parse import quote
 from forge_hooks import __version__
 from forge_hooks.codes import CODES, Code
 from forge_hooks.findings import Finding, Report
-from forge_hooks.output.services import as_json, explained, fingerprinted, place
+from forge_hooks.output.json import dumps
+from forge_hooks.output.services import explained, fingerprinted, place
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
@@ -23,7 +24,7 @@ def render(report: Report) -> str:
             for finding, fingerprint in fingerprinted(report.findings)
         ],
     }
-    return as_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
+    return dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
 
 
 def _rule(name: str, gate: str) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from forge_hooks.findings import Finding
 from forge_hooks.policy.model import POLICY_FILE
-from forge_hooks.text import LOG_COMMAND, redact, visible
+from forge_hooks.text import redact, visible
 
 
 def clean(text: str) -> str:
@@ -30,8 +30,3 @@ def fingerprinted(findings: Iterable[Finding]) -> Iterator[tuple[Finding, str]]:
         identity = json.dumps([finding.code, finding.path, finding.package, finding.purl, finding.id])
         seen[identity] += 1
         yield finding, hashlib.sha256(f"{identity}{seen[identity]}".encode()).hexdigest()
-
-
-def as_json(document: object) -> str:
-    """JSON that can be printed to a job's log, where a runner obeys `##[` anywhere in a line."""
-    return LOG_COMMAND.sub(r"\1\\u005b", json.dumps(document, indent=2)) + "\n"
