@@ -27,10 +27,10 @@ runs:
       run: |
         folder=$(mktemp -d "$RUNNER_TEMP/forge-hooks.XXXXXX")
         "$PYTHON" -I -m venv "$folder"
-        python=$folder/bin/python
-        [ -e "$python" ] || python=$folder/Scripts/python.exe
-        "$python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
-        echo "python=$python" >>"$GITHUB_OUTPUT"
+        installed=$folder/bin/python
+        [ -e "$installed" ] || installed=$folder/Scripts/python.exe
+        "$installed" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+        echo "python=$installed" >>"$GITHUB_OUTPUT"
 
     - name: Judge the change
       shell: bash
