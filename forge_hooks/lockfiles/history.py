@@ -7,6 +7,7 @@ from forge_hooks.findings import PackageChange
 from forge_hooks.lockfiles.entries import ANY_FILE, Entry, Fault, Lockfile
 from forge_hooks.lockfiles.hashes import MALFORMED, Hash
 from forge_hooks.lockfiles.rules import fault_of
+from forge_hooks.lockfiles.wording import safe
 
 _FROM_REGISTRY = ("configured", "public", "index", "download")
 
@@ -33,7 +34,7 @@ def _versions(lock: Lockfile | None) -> defaultdict[str, set[str]]:
     versions = defaultdict(set)
     for entry in lock.entries if lock else ():
         if entry.name and (entry.version or entry.commit or entry.hashes is not None):
-            versions[entry.name].add(entry.version or entry.commit or "*")
+            versions[safe(entry.name)].add(safe(entry.version or entry.commit or "*"))
     return versions
 
 

@@ -30,7 +30,11 @@ def is_npm_file_of(path: str, name: str, version: str) -> bool:
     before, found, after = path.partition(f"/{name}/")
     if found and _ends_with_name(f"{before}/{name}", name):
         return not version or version in after.removesuffix(".tgz").split("/") or _is_tarball_of(after, name, version)
-    return not re.search(r"[/-]\d+\.\d+\.\d", path) or _is_tarball_of(path, name, version)
+    if not re.search(r"[/-]\d+\.\d+\.\d", path):
+        return True
+    scope, _, base = name.rpartition("/")
+    scopes = {part for part in path.split("/")[:-1] if part.startswith("@")}
+    return scopes <= {scope} and base in path.rpartition("/")[2] and _is_tarball_of(path, name, version)
 
 
 def _ends_with_name(folder: str, name: str) -> bool:

@@ -35,15 +35,15 @@ def findings_of(lock: Lockfile, faults: Iterable[Fault]) -> list[Finding]:
 
 def _finding(lock: Lockfile, fault: Fault, lines: Lines) -> Finding:
     line = lock.line_of(fault.at)
-    name = _safe(fault.name)
-    subject = f"{name} {_safe(fault.version)}".strip()
+    name = safe(fault.name)
+    subject = f"{name} {safe(fault.version)}".strip()
     if not subject and fault.text.startswith(("comes ", "has ", "is ")):
         subject = "a source of packages"
     return Finding(
         gate="lockfiles",
         code=fault.code,
         severity=fault.severity,
-        message=f"{subject} {_safe(fault.text)}".strip(),
+        message=f"{subject} {safe(fault.text)}".strip(),
         fix=fault.fix or _FIXES.get(fault.code, _LOCK_AGAIN),
         path=lock.path,
         line=line,
@@ -60,12 +60,13 @@ def _excerpt(lock: Lockfile, fault: Fault, text: str | None) -> str | None:
     if lock.format.is_settings and re.search(_SECRET_SETTING, text):
         return None
     # A password may be escaped or wrapped in ways that only the format knows.
-    if fault.code in ("source-credentials", "source-malformed") and _safe(text) == text and "@" in fault.address:
+    if fault.code in ("source-credentials", "source-malformed") and safe(text) == text and "@" in fault.address:
         return None
-    return _safe(text)
+    return safe(text)
 
 
-def _safe(text: str) -> str:
+def safe(text: str) -> str:
+    """Text from a lockfile, cut to a readable length and with its credentials hidden."""
     if len(text) > _LONGEST:
         text = text[:_LONGEST].rpartition(" ")[0] + " ..."
     if "%" in text and "%3a%2f" in text.lower():
