@@ -1,0 +1,17 @@
+"""The worked example in docs/scope.md prints what the page says it does."""
+
+import os
+import re
+from pathlib import Path
+
+from tests.support import PROGRAM, PROJECT
+
+
+def test_the_worked_example(repo):
+    example = (PROJECT / "docs/scope.md").read_text(encoding="utf-8").split("\n## ")[1]
+    repo.commit({"forge-hooks.toml": re.search(r"```toml\n(.*?)```", example, re.DOTALL)[1], "README.md": "readme\n"})
+    steps = re.findall(r"(?m)^\$ (.*)\n((?:[^$`].*\n)*)", example)
+    env = {"PATH": f"{Path(PROGRAM).parent}{os.pathsep}{os.environ['PATH']}"}
+    for command, expected in steps:
+        assert repo.run("sh", "-c", command, env=env).text.replace(str(repo.path), "/project") == expected
+    assert repo.read("README.md") == "readme\nmy draft\n" and len(steps) > 5
