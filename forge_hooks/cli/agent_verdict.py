@@ -44,10 +44,10 @@ def at_stop(folders: Sequence[Path]) -> Iterator[Finding]:
     for place in _own_work_trees(folders) or _own_work_trees(_project_folder()):
         repo = Repository(place.work_dir)
         # Review is left out: it comes after the work, and is not the agent's to get.
-        if open_scope(repo) is None:
+        report = status_report(repo)
+        if report is None:
             yield from verdict(repo, "worktree", Options(only=("lockfiles", "scope"))).findings
             continue
-        report = status_report(repo)
         yield from report.findings
         touched = {path for paths in report.scope.values() for path in paths}
         lockfiles = verdict(repo, "worktree", Options(only=("lockfiles",))).findings if touched else ()

@@ -1,0 +1,1 @@
+"""Automated reviewers: any command that reads a packet and prints an answer."""

@@ -1,0 +1,99 @@
+"""Getting one answer from a reviewer or its fallbacks."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from forge_hooks.errors import CannotCheckError, ForgeError
+from forge_hooks.review.subject import Subject
+from forge_hooks.runner.answer import Answer, NoAnswerError, read_answer
+from forge_hooks.runner.command import anchored, writing_flag
+from forge_hooks.runner.copy import throwaway_copy
+from forge_hooks.runner.packet import Exhibit, build_packet
+from forge_hooks.runner.process import cleaning_up_on_signals, run_reviewer
+from forge_hooks.runner.secrets import Secrets
+from forge_hooks.runner.watch import Watch
+from forge_hooks.text import quote, well_formed
+
+_NAMES_SHOWN = 5
+
+
+class RefusedError(ForgeError):
+    """The run is refused, and nothing is signed."""
+
+    exit_code = 1
+
+
+class Panel(NamedTuple):
+    commands: Sequence[Sequence[str]]
+    """The reviewer, then its fallbacks."""
+    timeout: float
+    budget: int
+
+
+def refuse_writing_flags(panel: Panel) -> None:
+    for command in panel.commands:
+        if flag := writing_flag(command):
+            message = f"{command[0]} is given {flag}, which lets it write"
+            raise RefusedError(message, f"run it without {flag}", code="reviewer-not-read-only")
+
+
+def ask(subject: Subject, files: Sequence[Exhibit], panel: Panel, tell: Callable[[str], None]) -> Answer:
+    """`tell` hears of each attempt as it starts and as it fails."""
+    secrets = Secrets(subject.policy)
+    packet = build_packet(subject.change, files, secrets, panel.budget)
+    if len(packet) > panel.budget:
+        raise _too_large(files, len(packet), panel.budget)
+    failures: dict[str, None] = {}
+    with cleaning_up_on_signals(), throwaway_copy(subject.change.after, secrets) as copy:
+        for command in (panel.commands[0], *panel.commands):
+            name = " ".join(command[:2])[:80]
+            tell(f"Asking {name} ...")
+            watch = Watch(subject.repo, subject.policy, copy)
+            try:
+                return _attempt(anchored(command), packet, files, copy, panel.timeout)
+            except NoAnswerError as error:
+                failures[f"{name} {error}"] = None
+                tell(f"No answer: it {error}")
+            finally:
+                _require_unwritten(name, watch)
+    raise CannotCheckError(
+        f"no reviewer answered, so nothing was signed: {'; '.join(failures)}",
+        "run it again, with a longer --timeout or another reviewer as --fallback",
+        code="review-unavailable",
+    )
+
+
+def _attempt(command: Sequence[str], packet: bytes, files: Sequence[Exhibit], copy: Path, timeout: float) -> Answer:
+    finished = run_reviewer(command, packet, copy, timeout)
+    crash = NoAnswerError(f"exited with code {finished.exit_code}: {finished.complaint[:300]}".removesuffix(": "))
+    headers = [hunk.header for file in files for hunk in file.hunks]
+    try:
+        answer = read_answer(finished.output, headers, {well_formed(file.path): file.path for file in files})
+    except NoAnswerError:
+        if finished.exit_code:
+            raise crash from None
+        raise
+    # Linters exit with 1 when they have findings. Asking again would be a second chance to pass.
+    if finished.exit_code and answer.passed:
+        raise crash
+    return answer
+
+
+def _require_unwritten(name: str, watch: Watch) -> None:
+    if written := watch.written():
+        more = f" and {len(written) - _NAMES_SHOWN} more" if len(written) > _NAMES_SHOWN else ""
+        raise RefusedError(
+            f"the run of {name} does not count, since this changed during it: {', '.join(written[:_NAMES_SHOWN])}{more}",
+            "look at `git status`, and take the reviewer's right to write away; if something else wrote it, run again",
+            code="reviewer-not-read-only",
+        )
+
+
+def _too_large(files: Sequence[Exhibit], size: int, budget: int) -> RefusedError:
+    ordered = sorted((file for file in files if not file.withheld), key=lambda file: len(file.diff))
+    fix = f"raise the budget to {size} with --budget, or have a human review it"
+    if len(ordered) > 1:
+        fix = f"review it in parts, as with --path {quote(ordered[0].path)}; or {fix}"
+    message = f"the diff alone takes {size} bytes, and the budget is {budget}; the largest is {ordered[-1].path}"
+    return RefusedError(message, fix, code="review-split-required")

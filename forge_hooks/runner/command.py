@@ -1,0 +1,40 @@
+"""A reviewer's command line: where its program is, and whether it asks for the right to write."""
+
+import os
+import re
+import shutil
+from collections.abc import Sequence
+from itertools import takewhile
+
+_WRITING_FLAG = re.compile(r"--(allow-)?dangerously.*|--yolo|--full-auto|--yes-always|--allow-all(-tools)?")
+_WRITING_MODE = re.compile(r"(\S*=|-s)?(bypassPermissions|acceptEdits|workspace-write|danger-full-access|yolo)")
+_TOOL_LIST = re.compile(r"--(allowed-?tools|tools)(?:=(.*))?", re.IGNORECASE)
+_WRITING_TOOL = re.compile(r"\b(Write|(Multi|Notebook)?Edit|Bash|PowerShell)\b")
+_SHELL = re.compile(r"(.*/)?(ba|da|k|z)?sh")
+
+
+def anchored(command: Sequence[str]) -> list[str]:
+    """With the program and its script as the caller sees them. In the copy, the change could supply its own."""
+    program, *rest = command
+    program = os.path.abspath(found) if (found := shutil.which(program)) else program
+    if os.path.dirname(program):
+        program = os.path.abspath(program)
+    script = next((at for at, word in enumerate(rest) if not word.startswith("-")), None)
+    if script is not None and os.path.isfile(rest[script]):
+        rest[script] = os.path.abspath(rest[script])
+    return [program, *rest]
+
+
+def writing_flag(command: Sequence[str]) -> str | None:
+    """The first word that is known to let an agent write."""
+    words = [re.sub(r"[\"']", "", word) for word in command]
+    if any(map(_SHELL.fullmatch, words)):
+        words = " ".join(words).replace(";", " ").split()
+    for at, word in enumerate(words):
+        if _WRITING_FLAG.fullmatch(word.partition("=")[0]) or _WRITING_MODE.fullmatch(word):
+            return word
+        if listed := _TOOL_LIST.fullmatch(word):
+            tools = [listed[2] or "", *takewhile(lambda later: not later.startswith("-"), words[at + 1 :])]
+            if tool := _WRITING_TOOL.search(" ".join(tools)):
+                return f"--{listed[1]} {tool[0]}"
+    return None

@@ -1,0 +1,106 @@
+"""Running a reviewer so that nothing it started outlives it."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from forge_hooks.review.keys import KEY_VARIABLE
+from forge_hooks.runner.answer import MAX_ANSWER_BYTES, NoAnswerError
+
+_HIDDEN_VARIABLES = (KEY_VARIABLE, "SSH_AUTH_SOCK", "SSH_AGENT_PID", "OLDPWD")
+_COMPLAINT_BYTES = 2000
+_DRAIN_SECONDS = 2
+
+
+class Finished(NamedTuple):
+    exit_code: int
+    output: bytes
+    complaint: str
+    """The last line of its standard error."""
+
+
+def run_reviewer(command: Sequence[str], packet: bytes, folder: Path, timeout: float) -> Finished:
+    output, errors = bytearray(), bytearray()
+    with tempfile.TemporaryFile() as stdin:
+        stdin.write(packet)
+        stdin.seek(0)
+        process = _start(command, stdin, folder)
+
+    def keep_output(chunk: bytes) -> None:
+        if len(output) <= MAX_ANSWER_BYTES:
+            output.extend(chunk)
+        if len(output) > MAX_ANSWER_BYTES:
+            process.kill()
+
+    def keep_errors(chunk: bytes) -> None:
+        errors[:] = (errors + chunk)[-_COMPLAINT_BYTES:]
+
+    try:
+        readers = [_reading(process.stdout, keep_output), _reading(process.stderr, keep_errors)]
+        process.wait(timeout)
+    except subprocess.TimeoutExpired as error:
+        raise NoAnswerError(f"did not finish within {timeout:g} seconds") from error
+    finally:
+        _end_group(process)
+    for reader in readers:
+        # A process that left the group may hold the pipe open for ever.
+        reader.join(_DRAIN_SECONDS)
+    if len(output) > MAX_ANSWER_BYTES:
+        raise NoAnswerError("printed more than the limit of 16 MiB")
+    return Finished(process.returncode, bytes(output), errors.decode("utf-8", "replace").strip().rpartition("\n")[2])
+
+
+@contextmanager
+def cleaning_up_on_signals() -> Iterator[None]:
+    """The reviewer has a group of its own, so a signal that ends this process would not reach it."""
+
+    def leave(number: int, _frame: object) -> None:
+        raise SystemExit(128 + number)
+
+    with ExitStack() as handlers:
+        for known in (getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)):
+            if signal.getsignal(known) == signal.SIG_DFL:
+                handlers.callback(signal.signal, known, signal.signal(known, leave))
+        yield
+
+
+def _start(command: Sequence[str], stdin: IO[bytes], folder: Path) -> "subprocess.Popen[bytes]":
+    # Git's variables would lead from the copy back to the repository.
+    env = {name: value for name, value in os.environ.items() if name not in _HIDDEN_VARIABLES and name[:4] != "GIT_"}
+    env |= {"PWD": str(folder), "GIT_CEILING_DIRECTORIES": str(folder.parent), "PYTHONDONTWRITEBYTECODE": "1"}
+    pipe = subprocess.PIPE
+    try:
+        return subprocess.Popen(
+            command, bufsize=0, cwd=folder, env=env, stdin=stdin, stdout=pipe, stderr=pipe, start_new_session=True
+        )
+    except OSError as error:
+        raise NoAnswerError(f"could not be started: {error.strerror}") from error
+
+
+def _reading(stream: IO[bytes] | None, keep: Callable[[bytes], None]) -> threading.Thread:
+    def read() -> None:
+        assert stream is not None
+        with stream:
+            while chunk := stream.read(1 << 16):
+                keep(chunk)
+
+    thread = threading.Thread(target=read, daemon=True)
+    thread.start()
+    return thread
+
+
+def _end_group(process: "subprocess.Popen[bytes]") -> None:
+    with suppress(OSError):
+        if sys.platform == "win32":
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True, check=False)
+        else:
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+    process.wait()
