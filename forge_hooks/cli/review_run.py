@@ -96,7 +96,7 @@ def _require_agent(signer: Signer) -> None:
     if signer.reviewer.is_human:
         raise UsageError(
             f"the key is that of {name}, a human, and a command's verdict is never a human's",
-            "name an agent's key with --key; a maintainer adds one with: forge-hooks reviewer add bot PUBKEY_FILE --agent",
+            "name an agent's key with --key; to add one: forge-hooks reviewer add bot PUBKEY_FILE --agent",
         )
     if not signer.enrolled:
         raise UsageError(f"the policy that lists {name} has not landed", "land it on the default branch first")

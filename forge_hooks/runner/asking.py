@@ -66,17 +66,15 @@ def ask(subject: Subject, files: Sequence[Exhibit], panel: Panel, tell: Callable
 
 def _attempt(command: Sequence[str], packet: bytes, files: Sequence[Exhibit], copy: Path, timeout: float) -> Answer:
     finished = run_reviewer(command, packet, copy, timeout)
-    crash = NoAnswerError(f"exited with code {finished.exit_code}: {finished.complaint[:300]}".removesuffix(": "))
+    crash = f"exited with code {finished.exit_code}" + (f" ({finished.complaint[:300]})" if finished.complaint else "")
     headers = [hunk.header for file in files for hunk in file.hunks]
     try:
         answer = read_answer(finished.output, headers, {well_formed(file.path): file.path for file in files})
-    except NoAnswerError:
-        if finished.exit_code:
-            raise crash from None
-        raise
+    except NoAnswerError as error:
+        raise NoAnswerError(f"{crash} and {error}" if finished.exit_code else str(error)) from error
     # Linters exit with 1 when they have findings. Asking again would be a second chance to pass.
     if finished.exit_code and answer.passed:
-        raise crash
+        raise NoAnswerError(crash)
     return answer
 
 
@@ -84,7 +82,7 @@ def _require_unwritten(name: str, watch: Watch) -> None:
     if written := watch.written():
         more = f" and {len(written) - _NAMES_SHOWN} more" if len(written) > _NAMES_SHOWN else ""
         raise RefusedError(
-            f"the run of {name} does not count, since this changed during it: {', '.join(written[:_NAMES_SHOWN])}{more}",
+            f"the run of {name} does not count; changed during it: {', '.join(written[:_NAMES_SHOWN])}{more}",
             "look at `git status`, and take the reviewer's right to write away; if something else wrote it, run again",
             code="reviewer-not-read-only",
         )

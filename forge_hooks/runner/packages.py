@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 from forge_hooks.change import Change
 from forge_hooks.lockfiles.entries import Entry, Lockfile
-from forge_hooks.lockfiles.judge import Judge
+from forge_hooks.lockfiles.reading import read_lockfile
 from forge_hooks.lockfiles.table import REQUIREMENTS, format_of
-from forge_hooks.policy.model import LockfilePolicy
 from forge_hooks.text import redact, visible
 
 _Packages = dict[tuple[str, str], set[tuple[str, str]]]
@@ -19,8 +18,7 @@ def package_lines(change: Change, path: str) -> list[str]:
     form = format_of(path)
     if form is None or form.is_settings or form == REQUIREMENTS:
         return []
-    judge = Judge(LockfilePolicy(), False)
-    locks = [judge.shelf(side).get(path) for side in (change.before, change.after)]
+    locks = [read_lockfile(side, path) if side.kind(path) else None for side in (change.before, change.after)]
     if any(lock and (lock.unreadable or lock.unsupported or lock.faults) for lock in locks):
         return []
     before, after = map(_packages, locks)
@@ -32,13 +30,10 @@ def package_lines(change: Change, path: str) -> list[str]:
 def _packages(lock: Lockfile | None) -> _Packages:
     packages: _Packages = defaultdict(set)
     for entry in lock.entries if lock else ():
-        full = " ".join(filter(None, (entry.address, entry.commit, *map(_hash_text, entry.hashes or ()))))
+        hashes = (f"{found.algorithm}:{found.digest.hex()}" for found in entry.hashes or ())
+        full = " ".join(filter(None, (entry.address, entry.commit, *hashes)))
         packages[entry.name, entry.version].add((_origin(entry), full or _origin(entry)))
     return packages
-
-
-def _hash_text(found: tuple[object, ...]) -> str:
-    return "-".join(part.hex() if isinstance(part, bytes) else str(part) for part in found)
 
 
 def _origin(entry: Entry) -> str:
@@ -46,7 +41,7 @@ def _origin(entry: Entry) -> str:
         return f"the {entry.kind} registry"
     if entry.kind == "download":
         return "/".join(entry.address.split("/")[:3])
-    return " ".join(filter(None, (entry.address, entry.commit)))
+    return " ".join(filter(None, (entry.address, entry.commit))) or "."
 
 
 def _lines(key: tuple[str, str], before: _Packages, after: _Packages) -> Iterator[str]:

@@ -33,9 +33,8 @@ class Watch:
         before, after = self._before, self._marks()
         elsewhere = set(self._branches_of_other_work_trees())
         names = {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}
-        return sorted(names - elsewhere - {_STORE}, key=lambda name: (name.startswith("a folder"), name)) or (
-            [] if self._store_only_grew() else [_STORE]
-        )
+        names -= elsewhere | ({_STORE} if self._store_only_grew() else set())
+        return sorted(names, key=lambda name: (name.startswith("a folder"), name))
 
     def _marks(self) -> _Marks:
         repo = self._repo

@@ -14,6 +14,7 @@ _COMMANDS = {
     "answer": ("review.settling:answer", "close findings whose fix is in another file"),
     "waive": ("review.settling:waive", "close findings without a fix (human maintainers only)"),
     "reopen": ("review.settling:reopen", "let agents review a stopped file again (human maintainers only)"),
+    "run": ("review_run", "have a command review the change, and sign its verdict with an agent's key"),
     "status": ("review.reading:status", "say what each file still needs, and who can give it"),
     "log": ("review.records:log", "list the records, and how long files waited for humans"),
     "sync": ("review.records:sync", "fetch the remote's records, and publish the local ones"),
