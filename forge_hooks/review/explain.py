@@ -54,9 +54,10 @@ def _objection(case: Case, objection: Objection, severity: Severity) -> Finding:
 
 def _unapproved(case: Case, standing: Standing) -> Finding:
     path, change = standing.path, case.proposal.change
-    rules = standing.unmet or [Rule(humans=1)]
-    needs = "needs " + ", and ".join(dict.fromkeys(_need(case, standing, rule) for rule in rules))
+    needs = "needs " + ", and ".join(dict.fromkeys(_need(case, standing, rule) for rule in standing.unmet))
     fix = f"a reviewer runs: forge-hooks review approve {_selection(change)}"
+    if change.head is None:
+        fix = f"with the change staged, {fix}"
     if case.proposal.as_landing(path).new == CONFLICT:
         fix = (
             f"bring in {case.ledger.target} with a rebase or a merge; then a reviewer runs: forge-hooks review approve"

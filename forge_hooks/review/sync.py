@@ -26,6 +26,7 @@ from forge_hooks.text import count, quote
 
 _PUSH_ATTEMPTS = 60
 _ATTEMPTS_WITHOUT_A_RIVAL = 4
+_LONGEST_PAUSE = 5
 _LOCK_ATTEMPTS = 150
 _STALE_LOCK_SECONDS = 3
 
@@ -52,6 +53,7 @@ def publish(repo: Repository, remote: str) -> int:
     """Give the remote every record that it lacks, and say how many those were."""
     refusals, previous = 0, None
     for attempt in range(_PUSH_ATTEMPTS):
+        started = time.monotonic()
         tip = _fetch(repo, remote, network.live_branches(repo, remote).store)
         ours = _move(repo, layout.STORE_REF, partial(_on_top_of, repo, tip))
         if ours is None or ours == tip:
@@ -64,7 +66,7 @@ def publish(repo: Repository, remote: str) -> int:
         refusals, previous = (refusals + 1 if tip == previous else 1), tip
         if refusals == _ATTEMPTS_WITHOUT_A_RIVAL:
             break
-        time.sleep(random.uniform(0.05, 0.1 * min(attempt + 1, 10)))
+        time.sleep(random.uniform(0, min((time.monotonic() - started) * (attempt + 1), _LONGEST_PAUSE)))
     raise CannotCheckError(f"{remote} did not take the records: {complaint}", "try again: forge-hooks review sync")
 
 

@@ -41,7 +41,7 @@ class Standing(NamedTuple):
 
     @property
     def is_approved(self) -> bool:
-        return not self.unmet and not self.awaiting_human
+        return not self.unmet
 
     @property
     def passes(self) -> bool:
@@ -117,18 +117,23 @@ class Case:
 
     def _weigh(self, path: str, approvals: list[Signed]) -> Standing:
         dispute = self.dispute(path)
-        olds = self.proposal.old_versions(path)
-        approvers = {found.reviewer for found in approvals if found.reviewer.is_human}
-        has_human = bool(approvers)
-        stopped = any(map(dispute.is_stopped, olds))
-        awaiting = [] if has_human else [found for old in olds for found in dispute.awaiting_human(old)]
+        has_human = any(found.reviewer.is_human for found in approvals)
+
+        def awaiting(olds: Iterable[Version | None]) -> list[Objection]:
+            return [] if has_human else [found for old in olds for found in dispute.awaiting_human(old)]
+
+        # What was held back stays so when the target moves on from the old content that an agent approved.
+        present = self.proposal.old_versions(path)
+        approvers, held = set(), dict.fromkeys(present)
         for approval in approvals:
-            # What was held back stays so when the target moves on from the content that was approved.
-            old = approval.record.files[path].old
-            if not stopped and not dispute.is_stopped(old) and (has_human or not dispute.awaiting_human(old)):
+            olds = dict.fromkeys([*present, approval.record.files[path].old])
+            if approval.reviewer.is_human or not (any(map(dispute.is_stopped, olds)) or awaiting(olds)):
                 approvers.add(approval.reviewer)
+            else:
+                held |= olds
         unmet = [rule for rule in self.demands.rules(path) if any(shortfall(rule, approvers))]
-        return Standing(path, frozenset(approvers), unmet, dispute.vetoes, awaiting, stopped)
+        stopped = any(map(dispute.is_stopped, held))
+        return Standing(path, frozenset(approvers), unmet, dispute.vetoes, awaiting(held), stopped)
 
 
 def eligible(rule: Rule, reviewers: Iterable[Reviewer]) -> list[Reviewer]:

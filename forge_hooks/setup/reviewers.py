@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import tomlkit
+from tomlkit import items
 
 from forge_hooks.errors import PolicyError, UsageError
 from forge_hooks.git.branches import default_branch
@@ -44,6 +45,8 @@ def add_reviewer(repo: Repository, policy: Policy, name: str, key: PublicKey, *,
             extend(rule, "reviewers", [name])
         if maintainer:
             extend(table(document, "review"), "maintainers", [name])
+        if known is None and isinstance(entry, items.Table) and _runs_into_next_table(document, entry):
+            entry.add(tomlkit.nl())
 
 
 def remove_reviewer(repo: Repository, policy: Policy, name: str) -> None:
@@ -87,7 +90,17 @@ def _turn_on(review: Table, name: str, branch: str) -> None:
         extend(review, "branches", [branch])
     extend(review, "maintainers", [name])
     if not review.get("rules"):
-        review["rules"] = [{"paths": ["**"], "reviewers": [name], "approvals": 1}]
+        rule = {"paths": ["**"], "reviewers": [name], "approvals": 1}
+        if isinstance(review, items.Table) and not review.is_super_table():
+            review["rules"] = [rule]
+        else:
+            # Below dotted keys, a [[table]] would swallow the top-level keys that follow.
+            review["rules"] = tomlkit.array()
+            review["rules"].append(rule)
+
+
+def _runs_into_next_table(document: tomlkit.TOMLDocument, entry: items.Table) -> bool:
+    return f"{entry.as_string()}[" in document.as_string()
 
 
 def _general_rule(review: Table) -> Table | None:
