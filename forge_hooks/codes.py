@@ -150,6 +150,49 @@ CODES = {
         "A second pass that finds the first one's edits in place would otherwise seem to have done nothing.",
         "Add `--continue` to grade from the first pass's snapshot, or `--new` to start afresh.",
     ),
+    "task-not-open": Code(
+        "scope",
+        "No task is open in this work tree.",
+        "`task status` and `task finish` need one. The exit code is 2.",
+        "Start one with `forge-hooks task start NAME`.",
+    ),
+    "task-state-unreadable": Code(
+        "scope",
+        "The task state is damaged, or a newer release wrote it.",
+        "Taking that for no task would lift the scope. The exit code is 3, in the hooks too.",
+        "Upgrade forge-hooks, or move the state aside as the message says.",
+    ),
+    "task-abandoned": Code(
+        "scope",
+        "The process of a `task run` died, and the next command ended its pass.",
+        "Its edits are still in the work tree. This is a warning.",
+        "Go on with `--continue`, or undo the pass with `forge-hooks task rollback`.",
+    ),
+    "task-overlap": Code(
+        "scope",
+        "A change during a read-only task is taken for the work of a writing task that was open beside it.",
+        "In one work tree, nothing tells which of the two made it. This is a warning.",
+        "Give each task a work tree of its own.",
+    ),
+    "command-failed": Code(
+        "scope",
+        "The command of `task run` could not start, exited with an error or was ended by a signal.",
+        "Its work may be half done, whatever paths it touched.",
+        "Go on with `--continue`, or undo the pass with `forge-hooks task rollback`.",
+    ),
+    "head-detached": Code(
+        "scope",
+        "A pass started on a branch and left HEAD detached.",
+        "Commits made there belong to no branch, and are easily lost. This is a warning.",
+        "Keep them on a branch, or return with `git switch BRANCH`.",
+    ),
+    "restore-incomplete": Code(
+        "scope",
+        "`task restore` or `task rollback` left something as it is.",
+        "They do not rewrite commits, move a nested repository's HEAD, or remove a file that was ignored at the "
+        "start. This is a warning.",
+        "Follow the finding's own fix.",
+    ),
     "declared-untouched": Code(
         "scope",
         "A path was declared as changed, and is not.",

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
-from forge_hooks import __version__
 from forge_hooks.cli.parser import Parser
 from forge_hooks.cli.reporting import format_named_in, report_error, write
 from forge_hooks.errors import CannotCheckError, ForgeError
+from forge_hooks.version import __version__
 
 COMMANDS = {
     "init": "write forge-hooks.toml from what the repository uses, and install the hooks",

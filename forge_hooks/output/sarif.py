@@ -3,11 +3,11 @@
 from typing import Any
 from urllib.parse import quote
 
-from forge_hooks import __version__
 from forge_hooks.codes import CODES, Code
 from forge_hooks.findings import Finding, Report
 from forge_hooks.output.json import dumps
 from forge_hooks.output.services import explained, fingerprinted, place
+from forge_hooks.version import __version__
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 

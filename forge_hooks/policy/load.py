@@ -8,9 +8,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from forge_hooks import __version__
 from forge_hooks.errors import PolicyError, UsageError
 from forge_hooks.policy.model import POLICY_FILE, Policy, policy_from_document
+from forge_hooks.version import __version__
 
 MAX_POLICY_BYTES = 1 << 20
 SCHEMA_FILE = Path(__file__).with_name("schema.json")
