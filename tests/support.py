@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -17,7 +18,7 @@ class Result:
         self.out = done.stdout.decode("utf-8", "surrogateescape")
         self.err = done.stderr.decode("utf-8", "surrogateescape")
         self.text = self.out + self.err
-        assert "Traceback" not in self.text and "internal-error" not in self.text, self.text
+        assert not re.search(r'Traceback \(most|[\["]internal-error[\]"]', self.text), self.text
 
     def __repr__(self):
         return f"exit {self.code}\n{self.text}"

@@ -25,6 +25,8 @@ SCOPE = ScopePolicy(
         (".omc/other", "work", "reserved"),
         (".claude/settings.json", "work", "reserved"),
         (".github/workflows/ci.yml", "work", "reserved"),
+        (".lefthook/pre-push/gates.sh", "work", "reserved"),
+        (".lefthook.yaml", "work", "reserved"),
         ("Forge-Hooks.toml", "work", "reserved"),
         ("docs/.gitattributes", "work", "reserved"),
         ("docs/node_modules/a/index.js", "work", "reserved"),

@@ -7,7 +7,9 @@ AGENT_SETTINGS = (".claude/settings.json", ".codex/hooks.json", ".codex/config.t
 GUARD_FILES = (
     POLICY_FILE,
     ".pre-commit-config.yaml",
-    "lefthook.yml",
+    "prek.toml",
+    "{,.}lefthook.{yml,yaml,toml,json}",
+    ".lefthook",
     ".husky",
     ".github/workflows",
     ".github/actions",
