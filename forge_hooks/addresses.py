@@ -41,6 +41,8 @@ class Address(NamedTuple):
 
     def on_forge(self) -> "Address":
         """The repository that a forge's archive service stands for. Any other address is itself."""
+        if self.host not in ("codeload.github.com", "api.github.com", "codeberg.org", "gitlab.com"):
+            return self
         parts = self.segments
         if self.host == "codeload.github.com":
             return self._replace(host="github.com")
@@ -50,6 +52,8 @@ class Address(NamedTuple):
             return self._replace(path="/" + "/".join(parts[3:]))
         if self.host == "gitlab.com" and parts[:3] == ("api", "v4", "projects") and parts[4:5] == ("repository",):
             return self._replace(path=f"/{unquote(parts[3])}/-/archive")
+        if self.host == "gitlab.com" and parts[-2:] == ("repository", "archive.tar.gz"):
+            return self._replace(path="/" + "/".join((*parts[:-2], "-", "archive")))
         return self
 
 

@@ -141,7 +141,7 @@ def table_at(node: Table, key: str) -> Table:
 
 
 def tables_at(node: Table, key: str) -> list[Table]:
-    values = node.get(key, [])
+    values = node.get(key) or []
     if not isinstance(values, list) or not all(isinstance(value, dict) for value in values):
         raise UnreadableError(f"{key} is not a list of tables", (node, key))
     return values

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
+from forge_hooks.addresses import parse_address
 from forge_hooks.findings import Finding
 from forge_hooks.globs import Globs
 from forge_hooks.lockfiles.entries import Fault, Lockfile
 from forge_hooks.lockfiles.history import faults_since
 from forge_hooks.lockfiles.reading import Shelf
-from forge_hooks.lockfiles.rules import Rules
+from forge_hooks.lockfiles.rules import Rules, allow_command
 from forge_hooks.lockfiles.trust import Host, PackageGlob, Trust, assumed_file_host, main_hosts, registry_host
 from forge_hooks.lockfiles.wording import findings_of
 from forge_hooks.policy.model import LockfilePolicy
@@ -65,19 +66,18 @@ class Judge:
     def _assuming_file_host(self, lock: Lockfile, faults: list[Fault]) -> list[Fault]:
         if not (assumed := assumed_file_host(lock)):
             return faults
-        (host, _), packages = assumed
-        remaining = {fault.identity for fault in self._faults(lock, [assumed[0]])}
-        # An index on that host shows that it is a registry of its own, not the public one's file host.
-        remaining |= {
-            ("source-not-allowed", *entry[:2], entry.address) for entry in lock.entries if entry.kind == "index"
-        }
-        excused = next((fault for fault in faults if fault.identity not in remaining), None)
+        host, packages = assumed
+        # An index on that host is a registry of its own, and stays refused.
+        files = {entry.address: entry for entry in lock.entries if entry.kind == "download"}
+        refused = {fault.identity for fault in self._faults(lock, [host]) if fault.address in files}
+        excused = [fault for fault in faults if fault.address in files and fault.identity not in refused]
         if not excused:
             return faults
-        text = f"{host} serves {packages} packages here, and is assumed to be the public registry's file host"
-        fix = f"if it is, end the assuming with: {(excused.fix or '').rpartition('run: ')[2]}"
-        warning = Fault("source-assumed", text, excused.at, address=host, severity="warning", fix=fix)
-        return [warning, *(fault for fault in faults if fault.identity in remaining)]
+        first = files[excused[0].address]
+        text = f"{host[0]} serves {packages} packages here, and is assumed to be the public registry's file host"
+        fix = f"if it is, run: {allow_command(first, parse_address(first.address))}"
+        warning = Fault("source-assumed", text, first.at, address=host[0], severity="warning", fix=fix)
+        return [warning, *(fault for fault in faults if fault.address not in files or fault.identity in refused)]
 
     def _findings(self, lock: Lockfile, faults: list[Fault]) -> list[Finding]:
         return findings_of(lock, (fault for fault in faults if not self._is_exempt(lock, fault)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from forge_hooks.addresses import Address, parse_address
+from forge_hooks.addresses import FORGES, Address, parse_address
 from forge_hooks.findings import Severity
 from forge_hooks.lockfiles.entries import Entry, Fault, Lockfile
 from forge_hooks.lockfiles.hashes import MALFORMED, WEAK_ALGORITHMS
@@ -20,6 +20,10 @@ def fault_of(
     at = entry.hash_at or entry.at if code.startswith("integrity") else entry.at
     address = (entry.address or entry.file) + (f"#{entry.commit}" if entry.commit else "")
     return Fault(code, text, at, entry.name, entry.version, address, severity, fix, cause)
+
+
+def allow_command(entry: Entry, address: Address) -> str:
+    return f"forge-hooks allow {quote(str(source_of(entry, address)))}"
 
 
 class Rules:
@@ -72,18 +76,20 @@ class Rules:
         if entry.commit is not None and not is_commit(entry.commit):
             fix = "name a full commit hash, since a branch or a tag can move"
             yield fault_of(entry, "source-unpinned", "comes from a repository, at no fixed commit", "like it", fix)
-        if entry.kind in ("download", "configured") and not self._is_named_for(entry, address.path):
+        if entry.kind in ("download", "configured") and not self._is_named_for(entry, address):
             yield _misnamed(entry, address.path)
 
-    def _is_named_for(self, entry: Entry, path: str) -> bool:
+    def _is_named_for(self, entry: Entry, address: Address) -> bool:
+        if address.on_forge().host in FORGES and "/packages/" not in address.path:
+            return True  # it is trusted for its owner and repository, who name their files as they like
         check = is_python_file_of if self._ecosystem == "pypi" else is_npm_file_of
-        return check(path, entry.name, entry.version)
+        return check(address.path, entry.name, entry.version)
 
     def _insecure(self, entry: Entry, address: Address) -> Fault:
         text = f"comes from {address.host} over {address.scheme}://, which anyone on the way can alter"
         if self._trust.tolerates_insecure(address):
             return fault_of(entry, "source-insecure", text, "from that host", "use https", "warning")
-        fix = f"use https, or run: forge-hooks allow {quote(str(source_of(entry, address)))}"
+        fix = f"use https, or run: {allow_command(entry, address)}"
         return fault_of(entry, "source-insecure", text, "from that host", fix)
 
     def _untrusted(self, entry: Entry, address: Address) -> Fault | None:
@@ -104,7 +110,7 @@ class Rules:
             "source-not-allowed",
             f"comes from {place}, which the policy does not allow",
             "from that source" if source.segments else "from that host",
-            f"{advice}, or run: forge-hooks allow {quote(str(source))}",
+            f"{advice}, or run: {allow_command(entry, address)}",
         )
 
 

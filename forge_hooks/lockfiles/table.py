@@ -65,6 +65,8 @@ def format_of(path: str) -> Format | None:
         return _BY_NAME["uv.lock"]
     if name.endswith(".gemfile.lock"):
         return _BY_NAME["gemfile.lock"]
+    if name.endswith(".lock"):
+        return REQUIREMENTS if name.startswith("requirements") else None
     in_folder = parent in ("requirements", "constraints") and not name.startswith(("readme", "license", "cmakelists"))
     return REQUIREMENTS if in_folder or "requirements" in name or "constraints" in name else None
 

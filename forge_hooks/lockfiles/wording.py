@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from forge_hooks.addresses import unquote
 from forge_hooks.findings import Finding
 from forge_hooks.lockfiles.entries import Fault, Lockfile
-from forge_hooks.lockfiles.syntax.lines import Lines
 from forge_hooks.text import redact
 
 _LONGEST = 400
@@ -29,11 +28,11 @@ def findings_of(lock: Lockfile, faults: Iterable[Fault]) -> list[Finding]:
         distinct.setdefault((fault.code, fault.severity, fault.name, fault.version, fault.text, detail), fault)
     if not distinct:
         return []
-    lines = Lines(lock.text)
+    lines = lock.text.split("\n")
     return sorted((_finding(lock, fault, lines) for fault in distinct.values()), key=lambda found: found.line or 0)
 
 
-def _finding(lock: Lockfile, fault: Fault, lines: Lines) -> Finding:
+def _finding(lock: Lockfile, fault: Fault, lines: list[str]) -> Finding:
     line = lock.line_of(fault.at)
     name = safe(fault.name)
     subject = f"{name} {safe(fault.version)}".strip()
@@ -49,13 +48,13 @@ def _finding(lock: Lockfile, fault: Fault, lines: Lines) -> Finding:
         line=line,
         package=name or None,
         purl=_purl(lock.format.ecosystem, name, fault.version),
-        excerpt=_excerpt(lock, fault, lines.short_text(line, _LONGEST)),
+        excerpt=_excerpt(lock, fault, lines[min(line, len(lines)) - 1]),
         cause=fault.cause,
     )
 
 
-def _excerpt(lock: Lockfile, fault: Fault, text: str | None) -> str | None:
-    if not text or fault.code.startswith("lockfile-"):
+def _excerpt(lock: Lockfile, fault: Fault, text: str) -> str | None:
+    if len(text) > _LONGEST or fault.code.startswith("lockfile-") or not (text := text.strip()):
         return None
     if lock.format.is_settings and re.search(_SECRET_SETTING, text):
         return None

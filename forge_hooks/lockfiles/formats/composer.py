@@ -20,7 +20,7 @@ def read(lock: Lockfile) -> None:
 
 
 def _read_package(lock: Lockfile, package: Table) -> None:
-    name, version = text_at(package, "name").lower(), text_at(package, "version")
+    name, version = text_at(package, "name").lower(), str(package.get("version", ""))
     dist, source = table_at(package, "dist"), table_at(package, "source")
     commit = archived_commit(text_at(dist, "url"))
     agrees = not source or (_home(source) == _home(dist) and text_at(source, "reference") == commit)

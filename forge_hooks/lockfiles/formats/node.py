@@ -110,7 +110,8 @@ class Declarations:
                 specs = table_at(node, group)
                 for name, text in specs.items():
                     if isinstance(text, str) and (":" in text or "/" in text):
-                        self.add_spec(name, parse_spec(text), (specs, name), parent)
+                        # npm 6 sometimes repeats the name before the spec.
+                        self.add_spec(name, parse_spec(text.removeprefix(f"{name}@")), (specs, name), parent)
 
     def add_spec(self, name: str, spec: Spec, at: Place, parent: tuple[str, str] | None) -> None:
         if spec.kind in ("git", "url"):
@@ -118,7 +119,7 @@ class Declarations:
         elif spec.kind != "alias" or spec.target == name:
             return
         self._asked.add((name, spec.target))
-        if parent and spec.kind == "alias":
+        if parent and (spec.kind == "alias" or spec.target.endswith(".tgz")):
             self._lock.aliases[Alias(parent, name, spec.target)] = at
 
     def add_root(self, node: Table) -> None:

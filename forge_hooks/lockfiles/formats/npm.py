@@ -9,6 +9,7 @@ from forge_hooks.lockfiles.entries import Entry, Lockfile, Table, UnreadableErro
 from forge_hooks.lockfiles.formats.node import ALL_GROUPS, INSTALLED, Declarations, entry_for, parse_spec, split_name
 from forge_hooks.lockfiles.hashes import from_sri
 from forge_hooks.lockfiles.syntax import json_file
+from forge_hooks.lockfiles.syntax.limits import MAX_DEPTH
 
 _MODULES = "node_modules/"
 
@@ -83,7 +84,8 @@ class _Reader:
 
     def _has_bundler(self, location: str) -> bool:
         """The flag alone excuses nothing: some package above must bundle, and so bring this one in its own tarball."""
-        while location := location.rpartition(f"/{_MODULES}")[0]:
+        for _ in range(min(location.count(f"/{_MODULES}"), MAX_DEPTH)):
+            location = location.rpartition(f"/{_MODULES}")[0]
             parent = table_at(self._packages, location)
             if parent.get("bundleDependencies") or parent.get("bundledDependencies"):
                 return True

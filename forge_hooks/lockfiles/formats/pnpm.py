@@ -43,15 +43,18 @@ def _is_version(text: str) -> bool:
     return re.fullmatch(r"(?:[\w.-]+:)?\d[\w.+-]*", text) is not None and not text.startswith(("file:", "link:"))
 
 
+def _label(spec: Spec) -> str:
+    """What a spec asks for, in the form in which `_follow` names it."""
+    return spec.target.rpartition("/")[2] if spec.kind == "url" else spec.target
+
+
 class _Document:
     def __init__(self, lock: Lockfile, root: Table) -> None:
         self._lock = lock
         self._root = root
         self._packages = table_at(root, "packages")
-        self._overrides = {
-            (overridden_name(key), self._spec(overridden_name(key), str(text)).target)
-            for key, text in table_at(root, "overrides").items()
-        }
+        overrides = [(overridden_name(key), str(text)) for key, text in table_at(root, "overrides").items()]
+        self._overrides = {(name, _label(self._spec(name, text))) for name, text in overrides}
         self._asked = set(self._overrides)
 
     def read(self) -> None:
@@ -91,7 +94,7 @@ class _Document:
                         (edges, name),
                     )
                 spec = self._spec(name, wanted)
-                self._asked.add((name, spec.target))
+                self._asked.add((name, _label(spec)))
                 real = self._follow(folder, name, target, at)
                 expected = spec.target if spec.kind == "alias" else name
                 is_named = spec.kind in ("range", "alias") or spec.target.startswith(("gh:", "runtime:"))
@@ -107,7 +110,7 @@ class _Document:
                     self._lock.aliases[Alias(parent, name, real)] = (edges, name)
 
     def _follow(self, folder: str, name: str, target: str, at: Place) -> str:
-        """The registry package that an edge leads to, if any."""
+        """The registry package or the remote tarball that an edge leads to, if any."""
         plain = target.partition("(")[0]
         if "@" not in plain and "/" not in plain and ":" not in plain:
             return name
@@ -116,6 +119,8 @@ class _Document:
             return ""
         if re.match(r"\d+\.\d+\.\d[^/@_]*_", target):
             return name
+        if plain.endswith(".tgz") and "file:" not in plain:
+            return plain.rpartition("/")[2]
         real, version, _ = _identity(target)
         return real if _is_version(version) else ""
 
@@ -130,7 +135,7 @@ class _Document:
         elif given != (name, version.rpartition(":")[2]):
             self._lock.mismatch(name, version, f"calls itself {' '.join(given)}", (node, "name"))
         resolution = table_at(node, "resolution")
-        if not resolution:
+        if "resolution" not in node:
             raise UnreadableError("a package has no resolution", (self._packages, key))
         registry = text_at(resolution, "registry") or (
             "https://npm.pkg.github.com/" if version.startswith("gh:") else ""

@@ -25,7 +25,7 @@ _BY_ADDRESS = re.compile(rf"{_NAME}@\s*+(\S++)\s*+(?:;.*|(?<=;\s).*)?", re.ASCII
 _BY_VERSION = re.compile(
     rf"{_NAME}\(?((?:\s*+(?:[<>]=?|[=!~]==?)\s*+[\w.*+!${{}}-]++\s*+,?)*+)\)?\s*+(?:;.*)?", re.ASCII
 )
-_LONGEST_OPTIONS = 1_000_000
+_LONGEST_OPTIONS = 100_000
 
 
 def read(lock: Lockfile) -> None:

@@ -11,7 +11,7 @@ from forge_hooks.lockfiles.syntax.limits import MAX_CONTAINERS, MAX_DEPTH, TOO_D
 from forge_hooks.lockfiles.syntax.lines import Lines
 
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
-_UP_TO_BRACE = rf'(?:[^"{{}}]++|{_STRING})*+[{{}}]'
+_UP_TO_BRACE = rf'[^"{{}}]*+(?:{_STRING}[^"{{}}]*+)*+(?:[{{}}]|\Z)'
 _KEY_OR_BRACE = rf"({_STRING})(\s*+:)?|[{{}}]"
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
@@ -66,12 +66,12 @@ class _Document:
     @cached_property
     def _spans(self) -> dict[int, tuple[int, int]]:
         """The parser finishes tables in the order of their closing braces."""
-        spans, opened, offset = {}, [], 0
-        next_brace = re.compile(_UP_TO_BRACE).match
-        for table in self._tables:
-            while (found := next_brace(self._text, offset)) and self._text[(offset := found.end()) - 1] == "{":
-                opened.append(offset - 1)
-            spans[id(table)] = opened.pop(), offset
+        spans, opened, tables = {}, [], map(id, self._tables)
+        for end in map(re.Match.end, re.finditer(_UP_TO_BRACE, self._text)):
+            if self._text[end - 1] == "{":
+                opened.append(end - 1)
+            elif self._text[end - 1] == "}" and opened:
+                spans[next(tables)] = opened.pop(), end
         return spans
 
     def _key_offsets(self, start: int, end: int) -> dict[str, int]:

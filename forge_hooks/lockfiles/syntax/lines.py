@@ -1,18 +1,18 @@
-"""From an offset in a text to its line, and from a line to its text."""
+"""From an offset in a text to its line."""
 
-from bisect import bisect_right
 from itertools import accumulate
+
+_BLOCK = 2048
 
 
 class Lines:
+    """Line breaks are counted a block at a time, so that neither one answer nor a great many are slow."""
+
     def __init__(self, text: str) -> None:
         self._text = text
-        self._starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+        self._first = list(
+            accumulate((text.count("\n", at, at + _BLOCK) for at in range(0, len(text), _BLOCK)), initial=1)
+        )
 
     def number_at(self, offset: int) -> int:
-        return bisect_right(self._starts, offset)
-
-    def short_text(self, number: int, longest: int) -> str | None:
-        if number >= len(self._starts) or self._starts[number] - self._starts[number - 1] > longest:
-            return None
-        return self._text[self._starts[number - 1] : self._starts[number]].strip()
+        return self._first[offset // _BLOCK] + self._text.count("\n", offset - offset % _BLOCK, offset)
