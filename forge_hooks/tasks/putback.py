@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from forge_hooks.git.filelist import CONFLICTED, set_staged
+from forge_hooks.git.filelist import CONFLICTED, on_disk, set_staged
 from forge_hooks.git.objects import SUBMODULE, SYMLINK, Entry
 from forge_hooks.tasks.compare import changed_on_disk, differing
 from forge_hooks.tasks.ignore import prefixes
@@ -69,9 +69,9 @@ def _extract(space: Workspace, scratch: Path, files: dict[str, Entry | None]) ->
 def _put_back_index(space: Workspace, quarantine: Quarantine, staged: dict[str, Entry | None], now: TreeState) -> None:
     repo = space.repo
     for path, entry in staged.items():
-        present, on_disk = now.staged.get(path), now.files.get(path)
+        present, file = now.staged.get(path), now.files.get(path)
         only_in_index = present not in (CONFLICTED, now.committed.get(path))
-        if present and only_in_index and present.mode != SUBMODULE and not (on_disk and on_disk.id == present.id):
+        if present and only_in_index and present.mode != SUBMODULE and not (file and file.id == present.id):
             quarantine.keep_staged(path, repo.read(present.id))
         if entry and entry.mode != SUBMODULE and repo.kind(entry.id) is None:
             repo.write("blob", space.vault.read(entry.id))
@@ -86,14 +86,14 @@ def _put_back_files(root: Path, quarantine: Quarantine, files: Iterable[str], re
         if obstacle == path or (obstacle and path in ready):
             quarantine.take(root, obstacle)
     for path, file in ready.items():
-        move(file, root / path)
+        move(file, on_disk(root, path))
 
 
 def _obstacle(root: Path, path: str) -> str | None:
     """What stands at the path, or in place of one of its folders. No symlink is followed."""
     for name in [*(prefix[:-1] for prefix in reversed(list(prefixes(path))) if prefix), path]:
         try:
-            if not stat.S_ISDIR((root / name).lstat().st_mode) or name == path:
+            if not stat.S_ISDIR(on_disk(root, name).lstat().st_mode) or name == path:
                 return name
         except FileNotFoundError:
             break
@@ -104,5 +104,6 @@ def _remove_emptied_folders(root: Path, removed: Iterable[str], target: TreeStat
     folders = {prefix[:-1] for path in removed for prefix in prefixes(path) if prefix} - target.empty_folders
     for folder in sorted(folders, reverse=True):
         with suppress(OSError):
-            if _obstacle(root, folder) == folder and not target.overlooked(folder) and root / folder != Path.cwd():
-                (root / folder).rmdir()
+            place = on_disk(root, folder)
+            if _obstacle(root, folder) == folder and not target.overlooked(folder) and place != Path.cwd():
+                place.rmdir()

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from forge_hooks.files import write_atomically
+from forge_hooks.git.filelist import on_disk
 from forge_hooks.tasks.record import STATE_VERSION
 
 
@@ -39,10 +40,10 @@ class Quarantine:
         write_atomically(self._folder.with_suffix(".plan"), json.dumps(plan).encode())
 
     def take(self, root: Path, path: str) -> None:
-        move(root / path, self._folder / path)
+        move(on_disk(root, path), on_disk(self._folder, path))
 
     def keep_staged(self, path: str, data: bytes) -> None:
-        write_atomically(self._folder.with_suffix(".staged") / path, data)
+        write_atomically(on_disk(self._folder.with_suffix(".staged"), path), data)
 
     def finish(self) -> list[Path]:
         """The folders that hold something: this attempt's, and those that killed ones never got to name."""

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from forge_hooks.errors import CannotCheckError
 from forge_hooks.git.branches import own_branches
-from forge_hooks.git.filelist import committed_and_staged, exclude_files
+from forge_hooks.git.filelist import committed_and_staged, exclude_files, on_disk
 from forge_hooks.git.locate import locate
-from forge_hooks.git.objects import SUBMODULE, SYMLINK, Entry
+from forge_hooks.git.objects import SUBMODULE, SYMLINK, Entry, decode_name
 from forge_hooks.git.repository import Repository
 from forge_hooks.tasks.hashing import Hasher
 from forge_hooks.tasks.ignore import IgnoreRules
@@ -76,7 +76,7 @@ class _Scan:
             self._state.rules.add(prefix, file.read_bytes())
 
     def _read_folder(self, place: _Place) -> list[_Place]:
-        folder, prefix = self._repo.root / place.path, place.path and f"{place.path}/"
+        folder, prefix = on_disk(self._repo.root, place.path), place.path and f"{place.path}/"
         try:
             entries = {self._name(entry): entry for entry in os.scandir(folder)}
         except (FileNotFoundError, NotADirectoryError):
@@ -98,7 +98,10 @@ class _Scan:
         return [below for below in found_below if below]
 
     def _name(self, entry: os.DirEntry[str]) -> str:
-        return unicodedata.normalize("NFC", entry.name) if self._precompose else entry.name
+        if entry.name.isascii():
+            return entry.name
+        name = decode_name(os.fsencode(entry.name))
+        return unicodedata.normalize("NFC", name) if self._precompose else name
 
     def _enter_repository(self, place: _Place, folder: Path) -> _Place:
         try:

@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+from pathlib import Path
 from typing import NamedTuple
 
 from forge_hooks.errors import UsageError
@@ -77,8 +78,16 @@ def _pinned(repo: Repository, request: Request, continued: Pass | None) -> tuple
         if request.role is None:
             roles = [*earlier_roles, *(role for role in roles if role.name not in {r.name for r in earlier_roles})]
     if request.scope or request.read_only:
-        paths = request.scope
+        paths = tuple(_from_root(repo, glob) for glob in request.scope)
     return policy._replace(roles=()), (*dict.fromkeys(roles), Limit("task", request.name, paths))
+
+
+def _from_root(repo: Repository, glob: str) -> str:
+    """Agents give absolute paths. Read as a glob from the root, one would match nothing."""
+    path = glob.removeprefix("!")
+    if os.path.isabs(path) and Path(path).is_relative_to(repo.root):
+        return glob.removesuffix(path) + Path(path).relative_to(repo.root).as_posix()
+    return glob
 
 
 def _role(policy: ScopePolicy, name: str) -> Limit:

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from functools import cached_property, partial
 from pathlib import Path
 
-from forge_hooks.git.filelist import CONFLICTED, published_blobs
+from forge_hooks.git.filelist import CONFLICTED, on_disk, published_blobs
 from forge_hooks.git.objects import SUBMODULE, Entry
 from forge_hooks.git.repository import Repository
 from forge_hooks.policy.model import ScopePolicy
@@ -65,7 +65,7 @@ class Workspace:
         for path, entry in list(now.files.items()):
             if lacks(entry):
                 try:
-                    now.files[path] = Entry(entry.mode, self._keep_file(f"{self.repo.root}/{path}", present))
+                    now.files[path] = Entry(entry.mode, self._keep_file(str(on_disk(self.repo.root, path)), present))
                 except FileNotFoundError:
                     del now.files[path]
         for entry in now.staged.values():

@@ -177,3 +177,9 @@ def test_json_keeps_standard_output_and_the_command_keeps_its_words(project):
 def test_wrong_usage_opens_nothing(project, arguments):
     assert project.task(*arguments).code == 2
     assert open_scope(Repository(project.path)) is None
+
+
+def test_a_command_that_removes_the_folder_it_runs_in(project):
+    flags = ("--scope", f"{project.path}/src", "--format", "json")
+    result = project.task("run", "t", *flags, "--", "sh", "-c", "cd ..; rm -r docs src/a.py", cwd="docs")
+    assert split(result) == {"work": ["src/a.py"], "out_of_scope": ["docs/guide.md"]}

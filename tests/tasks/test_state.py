@@ -120,3 +120,14 @@ def test_ctrl_c_leaves_the_task_open(project, event, command):
     prelude = f"import signal; sys.addaudithook(lambda e, _: e == {event!r} and signal.raise_signal(signal.SIGINT))"
     assert project.patched(prelude, command).code == 130
     assert split(project.finish()) == {"out_of_scope": ["README.md"]}
+
+
+def test_a_locale_that_is_not_utf_8(project):
+    env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    project.commit({"café/é": "1", "thé/é": "1"})
+    project.ok("start", "réparé", "--scope", "café", env=env)
+    project.write({"café/é": "2", "thé/é": "2"})
+    result = project.finish("réparé", "--declared", "café/é thé/é", env=env)
+    assert split(result) == {"work": ["café/é"], "out_of_scope": ["thé/é"]} and len(result.json["findings"]) == 1
+    project.ok("restore", env=env)
+    assert project.read("thé/é") == "1" and project.quarantined() == {("thé/é", b"2")}

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from tests.support import make_key
 from tests.tasks.support import POLICY, Project, split
 
 
@@ -225,3 +226,19 @@ def test_a_folder_with_a_broken_git_entry_is_a_plain_one(project):
     project.write({"one/.git": "gitdir: nowhere\n", "two/.git/HEAD": "junk", "three/.git": "junk"})
     result = project.run_task("touch one/x two/x three/x")
     assert split(result) == {"out_of_scope": ["one/x", "three/x", "two/x"]}
+
+
+def test_a_human_s_approval_of_the_spec_holds_until_it_changes(project, tmp_path):
+    key = make_key(tmp_path, "lead")
+    project.write({"forge-hooks.toml": f'id = "{"ab" * 16}"\n{POLICY}'})
+    project.forge_ok("reviewer", "add", "lead", f"{key}.pub")
+    project.commit()
+    project.git("switch", "-c", "feature")
+    project.start("--role", "planned")
+    project.commit({"docs/plan.md": "plan"})
+    project.write({"src/a.py": "x"})
+    assert project.status().codes() == {"spec-not-approved"}
+    project.forge_ok("review", "approve", "docs/plan.md", "--key", key, "--yes")
+    assert project.status().code == 0
+    project.write({"docs/plan.md": "another plan"})
+    assert project.finish().codes() == {"spec-not-approved"}

@@ -4,6 +4,7 @@ import argparse
 
 from forge_hooks.cli.parser import set_examples
 from forge_hooks.cli.reporting import add_format_option
+from forge_hooks.git.objects import decode_name, encode_name
 
 _NAME_HELP = "which task, where a read-only one is open beside another"
 
@@ -19,13 +20,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
     _start_options(command("start", "pin a scope and take a snapshot of the work tree", "login --scope src/auth"))
 
     status = command("status", "show the split so far", "--format json")
-    status.add_argument("name", nargs="?", metavar="NAME", help=_NAME_HELP)
+    status.add_argument("name", nargs="?", type=_text, metavar="NAME", help=_NAME_HELP)
     add_format_option(status)
 
     finish = command("finish", "give the verdict and end the task", "--declared 'src/auth/{form,session}.py'")
-    finish.add_argument("name", nargs="?", metavar="NAME", help=_NAME_HELP)
+    finish.add_argument("name", nargs="?", type=_text, metavar="NAME", help=_NAME_HELP)
     finish.add_argument(
-        "--declared", nargs="+", action="extend", metavar="PATHS", help="what the agent says it changed; - reads it in"
+        "--declared",
+        nargs="+",
+        action="extend",
+        type=_text,
+        metavar="PATHS",
+        help="what the agent says it changed; - reads it in",
     )
     add_format_option(finish)
 
@@ -36,18 +42,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
     runner.add_argument("command", nargs=argparse.PARSER, metavar="-- COMMAND", help="the program and its arguments")
 
     restore = command("restore", "put refused paths back, and keep what was there", "")
-    restore.add_argument("name", nargs="?", metavar="NAME", help="which task (default: the open one, else the last)")
+    restore.add_argument(
+        "name", nargs="?", type=_text, metavar="NAME", help="which task (default: the open one, else the last)"
+    )
 
     rollback = command("rollback", "put the whole work tree back, and keep what was there", "", "2", "login")
     rollback.add_argument(
         "which",
         nargs="?",
+        type=_text,
         metavar="PASS",
         help="a number: to the end of that pass; a name: to the start of that task (default: undo the last pass)",
     )
 
     log = command("log", "list the passes, or show one in full", "", "2")
-    log.add_argument("which", nargs="?", metavar="PASS", help="a pass's number, or a task's name for its last pass")
+    log.add_argument(
+        "which", nargs="?", type=_text, metavar="PASS", help="a pass's number, or a task's name for its last pass"
+    )
     add_format_option(log)
     set_examples(parser, "task start login --scope src/auth", "task finish", "task run docs --scope docs -- make docs")
 
@@ -70,8 +81,10 @@ def _start_options(parser: argparse.ArgumentParser) -> None:
         help="what it may change, from the repository's root (repeatable; default: whatever is not reserved)",
     )
     bounds.add_argument("--read-only", action="store_true", help="it may change nothing")
-    parser.add_argument("--role", help="also hold it to this role of the policy")
-    parser.add_argument("--brief", metavar="TEXT", help="what it was asked to do; the same brief is the same task")
+    parser.add_argument("--role", type=_text, help="also hold it to this role of the policy")
+    parser.add_argument(
+        "--brief", type=_text, metavar="TEXT", help="what it was asked to do; the same brief is the same task"
+    )
     repeat = parser.add_mutually_exclusive_group()
     for flag, summary in (("continue", "grade a repeat from its first pass"), ("new", "start a repeat afresh")):
         repeat.add_argument(f"--{flag}", dest="repeat", action="store_const", const=flag, help=summary)
@@ -81,4 +94,9 @@ def _start_options(parser: argparse.ArgumentParser) -> None:
 def _not_blank(text: str) -> str:
     if not text.strip():
         raise argparse.ArgumentTypeError("it is empty")
-    return text
+    return _text(text)
+
+
+def _text(word: str) -> str:
+    """In an ASCII locale, Python hands over the bytes of an accent one by one."""
+    return decode_name(encode_name(word))

@@ -2,10 +2,12 @@
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from forge_hooks.cli.reporting import print_report, say, write
@@ -63,13 +65,14 @@ def _finish(repo: Repository, args: argparse.Namespace) -> int:
 def _run(repo: Repository, args: argparse.Namespace) -> int:
     words = tuple(args.command[1:] if args.command[0] == "--" else args.command)
     command.require_program(words)
+    here = Path.cwd()
     with ExitStack() as alive:
         with _tidied(repo) as space, progress("taking a snapshot"):
             current = start.prepare(space, _request(args)._replace(command=words))
             alive.enter_context(locks.holding(space.run_lock(current.number)))
             space.ledger.save(current)
         failure = command.run_command(current, keep_output_clean=args.format != "text")
-        repo.refresh()
+        repo = _reopened(repo, here)
         with locked(repo) as space, progress("checking"):
             alive.close()
             ended = finish.end(space, current, extra=failure)
@@ -127,6 +130,13 @@ def _tidied(repo: Repository) -> Iterator[Workspace]:
     with locked(repo) as space:
         _warn(history.notices(finish.end_abandoned(space)))
         yield space
+
+
+def _reopened(repo: Repository, here: Path) -> Repository:
+    """The command may have changed git's settings, or removed the folder that it was started in."""
+    repo.close()
+    os.chdir(here if here.is_dir() else repo.root)
+    return Repository()
 
 
 def _request(args: argparse.Namespace) -> start.Request:
