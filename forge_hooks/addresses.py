@@ -84,9 +84,13 @@ class Prefix(NamedTuple):
         path = "/".join(segments).removesuffix(".git")
         return path.lower() if self.host in FORGES else path
 
+    @property
+    def place(self) -> str:
+        """Host, port and path, as a message names them."""
+        return "/".join((self.host if self.port is None else f"{self.host}:{self.port}", *self.segments))
+
     def __str__(self) -> str:
-        port = "" if self.port is None else f":{self.port}"
-        return f"{self.scheme}://{self.host}{port}/" + "".join(f"{segment}/" for segment in self.segments)
+        return f"{self.scheme}://{self.place}/"
 
 
 def parse_address(text: str) -> Address:

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from forge_hooks.cli.options import add_allow_option, add_policy_option
@@ -9,10 +10,11 @@ from forge_hooks.cli.parser import set_examples
 from forge_hooks.cli.reporting import add_format_option, print_report
 from forge_hooks.findings import Report
 from forge_hooks.git.locate import STATE_FOLDER, locate
-from forge_hooks.lockfiles.check import audit
+from forge_hooks.lockfiles.check import Audit, audit
+from forge_hooks.lockfiles.table import is_known
 from forge_hooks.output.progress import progress
 from forge_hooks.policy.load import load_policy_file, named_policy
-from forge_hooks.policy.model import POLICY_FILE
+from forge_hooks.policy.model import POLICY_FILE, LockfilePolicy
 from forge_hooks.snapshot import FolderSnapshot, Snapshot
 
 
@@ -29,11 +31,36 @@ def run(args: argparse.Namespace) -> int:
     found = locate(Path.cwd())
     root, state_dir = (found.work_dir, found.common_dir / STATE_FOLDER) if found else (Path.cwd(), None)
     policy = named_policy(args.policy, state_dir) or load_policy_file(root / POLICY_FILE, state_dir=state_dir)
-    paths = [Path(os.path.relpath(file, root)).as_posix() for file in args.files] or None
+    rules = policy.allowing(tuple(args.allow)).lockfiles
     with progress("reading lockfiles"):
-        snapshot = _tracked() if found and not paths else FolderSnapshot(root)
-        audited = audit(snapshot, paths, policy.allowing(tuple(args.allow)).lockfiles)
-    return print_report(Report(mode="lockfiles", findings=tuple(audited.findings), files=audited.files), args.format)
+        if args.files:
+            findings, files = _audit_named(args.files, root, rules)
+        else:
+            findings, files = audit(_tracked() if found else FolderSnapshot(root), None, rules)
+    return print_report(Report(mode="lockfiles", findings=tuple(findings), files=files), args.format)
+
+
+def _audit_named(files: list[str], root: Path, rules: LockfilePolicy) -> Audit:
+    """A file elsewhere has a root of its own, or every local path in it would seem to leave the repository."""
+    groups: dict[Path, list[str]] = {}
+    for name in files:
+        file = Path(os.path.realpath(Path(name).parent), Path(name).name)
+        own_root = root if file.is_relative_to(root) else _root_of(file)
+        groups.setdefault(own_root, []).append(file.relative_to(own_root).as_posix())
+    findings, count = [], 0
+    for own_root, paths in groups.items():
+        audited = audit(FolderSnapshot(own_root), paths, rules)
+        prefix = "" if own_root == root else f"{own_root.as_posix().rstrip('/')}/"
+        findings += [replace(finding, path=f"{prefix}{finding.path}") for finding in audited.findings]
+        count += audited.files
+    return Audit(findings, count)
+
+
+def _root_of(file: Path) -> Path:
+    if found := locate(file.parent):
+        return found.work_dir
+    # Some files, such as .cargo/config.toml, are known by their folder.
+    return file.parent if is_known(file.name) else file.parent.parent
 
 
 def _tracked() -> Snapshot:

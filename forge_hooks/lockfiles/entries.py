@@ -75,6 +75,14 @@ class Alias(NamedTuple):
     target: str
 
 
+class Home(NamedTuple):
+    """Where a package lives, in a format whose hashes may not show that it has moved."""
+
+    place: str
+    at: Place
+    if_moved: Severity
+
+
 class UnreadableError(Exception):
     def __init__(self, cause: str, at: Place = 1) -> None:
         super().__init__(cause)
@@ -95,8 +103,7 @@ class Lockfile:
         self.faults: list[Fault] = []
         """What only the format can tell is wrong, such as two parts of the file that disagree."""
         self.aliases: dict[Alias, Place] = {}
-        self.homes: dict[str, tuple[str, Place]] = {}
-        """Each package's repository, where that is all that vouches for it."""
+        self.homes: dict[str, Home] = {}
         self.includes: list[str] = []
         self.unsupported: str | None = None
         self.unreadable: UnreadableError | None = None

@@ -108,9 +108,10 @@ def _new_aliases(lock: Lockfile, earlier: Sequence[Lockfile]) -> Iterator[Fault]
 
 
 def _moved(lock: Lockfile, bases: Sequence[Lockfile]) -> Iterator[Fault]:
-    for name, (home, at) in lock.homes.items():
-        old = [base.homes[name][0] for base in bases if name in base.homes]
-        if old and home not in old:
-            exception = f'{{ package = "{name}", code = "source-changed", reason = "..." }}'
-            fix = f"if its maintainers moved it, add to lockfiles.except in forge-hooks.toml: {exception}"
-            yield Fault("source-changed", f"has moved from {old[0]} to {home}", at, name, "", home, fix=fix)
+    for name, (place, at, severity) in lock.homes.items():
+        old = [base.homes[name].place for base in bases if name in base.homes]
+        if old and place not in old:
+            exception = f'{{ package = "{safe(name)}", code = "source-changed", reason = "..." }}'
+            fix = f"if the move is meant, add to lockfiles.except in forge-hooks.toml: {exception}"
+            text = f"has moved from {old[0]} to {place}"
+            yield Fault("source-changed", text, at, name, "", place, severity, fix, "that moved there")

@@ -103,12 +103,11 @@ class Rules:
         if self._assumed and registry_host(entry) in self._assumed:
             return None
         source = source_of(entry, address)
-        place = str(source).partition("://")[2].removesuffix("/")
         advice = "set your own registry" if self._lock.format.is_settings else "lock again against your registry"
         return fault_of(
             entry,
             "source-not-allowed",
-            f"comes from {place}, which the policy does not allow",
+            f"comes from {source.place}, which the policy does not allow",
             "from that source" if source.segments else "from that host",
             f"{advice}, or run: {allow_command(entry, address)}",
         )

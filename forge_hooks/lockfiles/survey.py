@@ -44,6 +44,7 @@ def _source(entry: Entry, ecosystem: str) -> tuple[Prefix, bool] | None:
     if address is None:
         return None
     if not is_public(entry, address, ecosystem):
-        return source_of(entry, address), False
+        source = source_of(entry, address)
+        return None if "*" in source.place else (source, False)  # a policy cannot hold a star
     registry = next((prefix for prefix in public_registries(ecosystem) if prefix.covers(address)), None)
     return prefix_of(address, registry.segments) if registry else source_of(entry, address), True

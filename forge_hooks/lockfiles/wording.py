@@ -26,14 +26,12 @@ def findings_of(lock: Lockfile, faults: Iterable[Fault]) -> list[Finding]:
     for fault in faults:
         detail = "" if fault.name else fault.address
         distinct.setdefault((fault.code, fault.severity, fault.name, fault.version, fault.text, detail), fault)
-    if not distinct:
-        return []
-    lines = lock.text.split("\n")
-    return sorted((_finding(lock, fault, lines) for fault in distinct.values()), key=lambda found: found.line or 0)
+    located = sorted(((lock.line_of(fault.at), fault) for fault in distinct.values()), key=lambda pair: pair[0])
+    lines = lock.text.split("\n", located[-1][0]) if located else []
+    return [_finding(lock, fault, line, lines[min(line, len(lines)) - 1]) for line, fault in located]
 
 
-def _finding(lock: Lockfile, fault: Fault, lines: list[str]) -> Finding:
-    line = lock.line_of(fault.at)
+def _finding(lock: Lockfile, fault: Fault, line: int, text: str) -> Finding:
     name = safe(fault.name)
     subject = f"{name} {safe(fault.version)}".strip()
     if not subject and fault.text.startswith(("comes ", "has ", "is ")):
@@ -48,7 +46,7 @@ def _finding(lock: Lockfile, fault: Fault, lines: list[str]) -> Finding:
         line=line,
         package=name or None,
         purl=_purl(lock.format.ecosystem, name, fault.version),
-        excerpt=_excerpt(lock, fault, lines[min(line, len(lines)) - 1]),
+        excerpt=_excerpt(lock, fault, text),
         cause=fault.cause,
     )
 

@@ -184,6 +184,7 @@ def test_a_survey_gives_prefixes_that_outlast_an_upgrade():
         "@s/b": package("@s/b", "1.0.0", "https://mirror.example/repo/npm"),
         "c": package("c", "1.0.0", "https://mirror.example/repo/npm"),
         "d": package("d", "1.0.0", "http://old.example"),
+        "f": package("f", resolved=f"github:someone/*#{COMMIT}"),
         "e": {"version": "1.0.0", "resolved": f"git+ssh://git@github.com/someone/e.git#{COMMIT}"},
     }
     assert set(survey(snapshot({LOCK: npm_lock(packages)}), NO_LIST)) == {

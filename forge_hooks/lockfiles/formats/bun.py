@@ -17,8 +17,8 @@ from forge_hooks.lockfiles.hashes import from_sri
 from forge_hooks.lockfiles.syntax import json_file
 
 _STRING = r'"[^"\\]*+(?:\\.?[^"\\]*+)*+"?'
-_COMMENT = re.compile(rf"{_STRING}|(//[^\n]*+|/\*.*?(?:\*/|\Z))", re.DOTALL)
-_TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])", re.DOTALL)
+_COMMENT = re.compile(rf'(?:[^"/]++|{_STRING})++|(//[^\n]*+|/\*.*?(?:\*/|\Z))', re.DOTALL)
+_TRAILING_COMMA = re.compile(rf'((?:[^",]++|{_STRING}|,(?!\s*+[\]}}]))++)|,', re.DOTALL)
 
 
 def read_binary(lock: Lockfile) -> None:
@@ -26,6 +26,7 @@ def read_binary(lock: Lockfile) -> None:
 
 
 def read(lock: Lockfile) -> None:
+    json_file.check_shape(lock.text)
     text = _COMMENT.sub(lambda found: " " + "\n" * found[0].count("\n") if found[1] else found[0], lock.text)
     root = json_file.load(lock, _TRAILING_COMMA.sub(r"\1", text))
     lock.expect_version(root.get("lockfileVersion"), newest=3)

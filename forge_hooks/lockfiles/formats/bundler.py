@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from forge_hooks.lockfiles.entries import Entry, Lockfile, UnreadableError
+from forge_hooks.addresses import prefix_of
+from forge_hooks.lockfiles.entries import Entry, Home, Lockfile, UnreadableError
 from forge_hooks.lockfiles.formats.python import local_path
 from forge_hooks.lockfiles.hashes import Hash, from_base64, from_labelled
+from forge_hooks.lockfiles.places import try_address
 
 _SOURCES = ("GEM", "GIT", "PATH", "PLUGIN SOURCE")
 _OTHERS = ("PLATFORMS", "DEPENDENCIES", "CHECKSUMS", "RUBY VERSION", "BUNDLED WITH")
@@ -28,8 +30,12 @@ def read(lock: Lockfile) -> None:
     for section in sections:
         if section.title in _SOURCES:
             lock.entries += _entries(section, checksums)
-        elif section.title not in _OTHERS:
-            lock.unsupported = f"it has a section, {section.title}, that is newer than forge-hooks knows"
+    for entry in lock.entries:
+        # A private gem that turns up under the public remote may be a stranger's of the same name.
+        if entry.kind == "index" and entry.name and (address := try_address(entry.address)):
+            lock.homes[entry.name] = Home(prefix_of(address, address.segments).place, entry.at, "warning")
+    if unknown := [section.title for section in sections if section.title not in (*_SOURCES, *_OTHERS)]:
+        lock.unsupported = f"it has a section, {unknown[0]}, that is newer than forge-hooks knows"
 
 
 def _sections(text: str) -> list[_Section]:

@@ -6,7 +6,7 @@ public and hashed where `source` agrees with it, and a package must stay in the 
 
 from collections.abc import Iterator
 
-from forge_hooks.lockfiles.entries import Entry, Lockfile, Table, table_at, tables_at, text_at
+from forge_hooks.lockfiles.entries import Entry, Home, Lockfile, Table, table_at, tables_at, text_at
 from forge_hooks.lockfiles.formats.python import repository
 from forge_hooks.lockfiles.hashes import STRONG, Hash, from_hex
 from forge_hooks.lockfiles.places import archived_commit, repository_of, try_address
@@ -43,7 +43,7 @@ def _read_package(lock: Lockfile, package: Table) -> None:
     for node in (dist, source):
         lock.entries += _mirrors(name, version, node)
     if home := _home(source or (dist if commit else {})):
-        lock.homes[name] = home, (source or dist, "url")
+        lock.homes[name] = Home(home, (source or dist, "url"), "error")
     tls = table_at(table_at(package, "transport-options"), "ssl")
     for key, unsafe in (("verify_peer", False), ("verify_peer_name", False), ("allow_self_signed", True)):
         if key in tls and bool(tls[key]) == unsafe:
@@ -71,4 +71,4 @@ def _mirrors(name: str, version: str, node: Table) -> Iterator[Entry]:
 
 def _home(node: Table) -> str:
     address = try_address(text_at(node, "url"))
-    return str(repository_of(address)).partition("://")[2].removesuffix("/").lower() if address else ""
+    return repository_of(address).place.lower() if address else ""

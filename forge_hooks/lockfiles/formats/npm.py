@@ -87,7 +87,7 @@ class _Reader:
         for _ in range(min(location.count(f"/{_MODULES}"), MAX_DEPTH)):
             location = location.rpartition(f"/{_MODULES}")[0]
             parent = table_at(self._packages, location)
-            if parent.get("bundleDependencies") or parent.get("bundledDependencies"):
+            if _installed_name(location) and (parent.get("bundleDependencies") or parent.get("bundledDependencies")):
                 return True
         return False
 
@@ -102,7 +102,7 @@ class _Reader:
             # Version 1 does not record what the project itself asks for.
             self._declared.add_spec(name, parse_spec(version), (node, "version"), None)
         entry = self._entry(name, real, real_version, node)
-        if node.get("bundled") and f"/{_MODULES}" in location:
+        if node.get("bundled") and not entry.address and f"/{_MODULES}" in location:
             entry = _bundled(entry)
         if not node.get("resolved") and (origin := text_at(node, "from")):
             spec = parse_spec(origin.removeprefix(f"{name}@"))

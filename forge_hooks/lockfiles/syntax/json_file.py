@@ -32,7 +32,7 @@ class _Document:
         self._keys: dict[int, dict[str, int]] = {}
 
     def parse(self) -> Table:
-        _check_shape(self._text)
+        check_shape(self._text)
         try:
             root = json.loads(self._text, object_pairs_hook=self._table, parse_constant=int)
         except json.JSONDecodeError as error:
@@ -84,7 +84,7 @@ class _Document:
         return offsets
 
 
-def _check_shape(text: str) -> None:
+def check_shape(text: str) -> None:
     """Measure the nesting from the brackets outside strings, at a small part of the cost of parsing."""
     marks = text.encode().replace(b"\\\\", b"").replace(b'\\"', b"").translate(_STEPS, _NOT_STRUCTURE)
     marks = marks.replace(b'""', b"")

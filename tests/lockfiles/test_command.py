@@ -1,0 +1,38 @@
+"""`forge-hooks lockfiles`, as a process."""
+
+from tests.lockfiles.samples import NPM_V3
+from tests.lockfiles.support import EVIL, npm_lock, package
+from tests.support import PROGRAM, Repo
+
+ALLOW = ("--allow", "npm.example", "--allow", "github.com/acme")
+FOREIGN = npm_lock({"a": package("a", "1.0.0", EVIL)})
+
+
+def lockfiles(repo, *words, **options):
+    return repo.run(PROGRAM, "lockfiles", "--format", "json", *words, **options)
+
+
+def test_it_works_outside_git(tmp_path):
+    folder = Repo(tmp_path)
+    (tmp_path / "package-lock.json").write_text(NPM_V3)
+    assert lockfiles(folder).codes() == {"source-not-allowed"}
+    assert lockfiles(folder, *ALLOW).code == 0
+    assert lockfiles(folder, "yarn.lock").code == 2
+
+
+def test_it_audits_tracked_files_unless_others_are_named(repo):
+    (repo.path / "app").mkdir()
+    (repo.path / "app/package-lock.json").write_text(FOREIGN)
+    assert lockfiles(repo).code == 0
+    named = lockfiles(repo, "package-lock.json", cwd="app")
+    assert (named.code, named.json["findings"][0]["path"]) == (1, "app/package-lock.json")
+    repo.git("add", ".")
+    assert lockfiles(repo).code == 1
+
+
+def test_a_file_elsewhere_keeps_its_own_root(repo, tmp_path):
+    file = tmp_path.resolve() / "package-lock.json"
+    file.write_text(NPM_V3)
+    assert lockfiles(repo, "../package-lock.json", *ALLOW).code == 0
+    file.write_text(FOREIGN)
+    assert [finding["path"] for finding in lockfiles(repo, file).json["findings"]] == [file.as_posix()]
