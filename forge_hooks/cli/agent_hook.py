@@ -48,9 +48,14 @@ def _reply(agent: str) -> "Reply":
 
 
 def _objection(event: "Event") -> str:
-    from forge_hooks.cli import agent_verdict
+    if event.is_stop:
+        from forge_hooks.cli.agent_stop import at_stop
 
-    findings = agent_verdict.at_stop(event.folders) if event.is_stop else agent_verdict.before_call(event)
+        findings = at_stop(event.folders)
+    else:
+        from forge_hooks.cli.agent_verdict import before_call
+
+        findings = before_call(event)
     text = paragraphs(finding for finding in dict.fromkeys(findings) if finding.severity == "error")
     return text + _AT_A_STOP if text and event.is_stop else text.removesuffix("\n")
 

@@ -1,4 +1,4 @@
-"""The verdict on what an agent is about to do, and on what it leaves when it stops.
+"""The verdict on what an agent is about to do.
 
 The hook runs before every edit and command, so a repository is opened only once a write is known to land in it.
 """
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from forge_hooks.events.agents.actions import Action, Refusal, Write
 from forge_hooks.events.agents.guarded import Guards, landings, work_trees_around
-from forge_hooks.events.agents.protocol import Event
+from forge_hooks.events.agents.protocol import Event, project_folder
 from forge_hooks.findings import Finding
 from forge_hooks.git.locate import Location
 from forge_hooks.git.repository import Repository
@@ -36,41 +36,9 @@ def before_call(event: Event) -> Iterator[Finding]:
         yield from judge.command(action) if isinstance(action, Refusal) else judge.write(action)
 
 
-def at_stop(folders: Sequence[Path]) -> Iterator[Finding]:
-    from forge_hooks.gate import Options
-    from forge_hooks.tasks.status import status_report
-    from forge_hooks.verdicts import verdict
-
-    for place in _own_work_trees(folders) or _own_work_trees(_project_folder()):
-        repo = Repository(place.work_dir)
-        # Review is left out: it comes after the work, and is not the agent's to get.
-        report = status_report(repo)
-        if report is None:
-            yield from verdict(repo, "worktree", Options(only=("lockfiles", "scope"))).findings
-            continue
-        yield from report.findings
-        touched = {path for paths in report.scope.values() for path in paths}
-        lockfiles = verdict(repo, "worktree", Options(only=("lockfiles",))).findings if touched else ()
-        yield from (finding for finding in lockfiles if finding.path in touched)
-
-
-def _project_folder() -> list[Path]:
-    """Where the agent started, which its `cwd` stops showing once it has changed folder."""
-    return [Path(folder)] if (folder := os.environ.get("CLAUDE_PROJECT_DIR")) else []
-
-
-def _own_work_trees(folders: Sequence[Path]) -> list[Location]:
-    """Those that the folders are in, and any around them that has an open task."""
-    found = []
-    for folder in folders:
-        places = work_trees_around(Path(os.path.realpath(folder)))
-        found += [*places[:1], *(place for place in places[1:] if open_scope(Repository(place.work_dir)))]
-    return list(dict.fromkeys(found))
-
-
 class _Judge:
     def __init__(self, folders: Sequence[Path]) -> None:
-        self._folders = [*folders, *_project_folder()]
+        self._folders = [*folders, *project_folder()]
         self._trees: dict[Location, _WorkTree] = {}
 
     @cached_property

@@ -260,7 +260,16 @@ def test_the_scope_applies_to_edits_made_with_the_shell(docs_role, command, expe
 
 
 @pytest.mark.parametrize(
-    "command", ["$(" * 500, "a;" * 200_000, "eval " * 100 + "x", "git -c alias.a='!a=1;' a;" * 6000], ids=len
+    "command",
+    [
+        "$(" * 500,
+        "git commit -" + "a" * 9000,
+        "a;" * 200_000,
+        "eval " * 100 + "x",
+        "rm " + "a/" * 9000,
+        f"x='{'a ' * 2000}'; rm {'$x ' * 99}",
+    ],
+    ids=len,
 )
 def test_a_command_too_complex_to_follow_is_not_passed(shared, command):
     with pytest.raises(CannotCheckError):

@@ -73,6 +73,12 @@ def test_scratch_repositories_are_the_agents_own(project, tmp_path):
     assert blocked(send(project, edit(clone.path / "forge-hooks.toml")), "agent-edit-refused")
 
 
+def test_only_events_that_come_before_a_call_are_judged(docs_role):
+    assert allowed(send(docs_role, {"hook_event_name": "SessionStart"}))
+    assert allowed(send(docs_role, edit("src/app.py") | {"hook_event_name": "PostToolUse"}))
+    assert blocked(send(docs_role, edit("src/app.py") | {"hook_event_name": "BeforeTool"}), "path-out-of-scope")
+
+
 def test_codex_patches(docs_role):
     def patch(*lines):
         text = "\n".join(["*** Begin Patch", *lines, "*** End Patch"])
@@ -119,6 +125,19 @@ def test_a_stop_is_blocked_once_and_only_for_the_tasks_own_changes(project):
     assert blocked(first, "path-out-of-scope") and "src/stray.py" in first.err and "src/app.py" not in first.err
     assert "other.example" in first.err and "npm.corp.example" not in first.err
     assert second.code == 0 and "src/stray.py" in second.json["systemMessage"]
+
+
+def test_a_stop_does_not_blame_what_a_touched_lockfile_held_before_the_task(project):
+    project.commit({"package-lock.json": npm_lock()})
+    mine = npm_lock().replace("https", "http")
+    project.write({"package-lock.json": mine})
+    project.forge_ok("task", "start", "rename", "--scope", "package-lock.json")
+    project.write({"package-lock.json": mine.replace('"app"', '"renamed"')})
+    assert "source-insecure" in project.check("--worktree").codes()
+    assert allowed(send(project, stop()))
+    project.write({"package-lock.json": npm_lock(names=("alpha", "beta")).replace("https", "http")})
+    result = send(project, stop())
+    assert blocked(result, "source-insecure") and "beta" in result.err and "alpha" not in result.err
 
 
 def test_a_stop_finds_the_project_after_the_agent_has_left_it(docs_role, tmp_path):

@@ -6,7 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from forge_hooks.errors import CannotCheckError
 from forge_hooks.findings import Finding
+
+_MAX_PATH = 8192
 
 # Codex trims each line of a patch before it looks for a header.
 _PATCH_HEADER = re.compile(r"(?m)^[ \t]*\*\*\* (Add File|Update File|Delete File|Move to): (.+)")
@@ -37,10 +40,12 @@ Action = Write | Refusal
 
 
 def file_in(folder: Path, name: str) -> Path:
+    if len(name) + len(str(folder)) > _MAX_PATH:
+        raise CannotCheckError(f"a path of {len(name)} characters is too long to judge", "use a shorter path")
     return folder / os.path.expanduser(name)
 
 
 def patch_writes(patch: str, folder: Path) -> Iterator[Write]:
     """The files that an `apply_patch` text names."""
     for verb, name in _PATCH_HEADER.findall(patch):
-        yield Write(folder / name.strip(), removes=verb == "Delete File")
+        yield Write(file_in(folder, name.strip()), removes=verb == "Delete File")

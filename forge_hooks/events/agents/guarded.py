@@ -40,7 +40,7 @@ class Guards:
     """The guarded files of the agent's own work trees, of the user, and of any other repository that has a policy."""
 
     def __init__(self, folders: Sequence[Path]) -> None:
-        self._reasons: dict[Path, str] = {}
+        self._reasons: dict[str, tuple[Path, str]] = {}
         self._known: set[Location] = set()
         home = Path(os.path.expanduser("~"))
         self._add("git's settings decide which hooks run", home, _USER_GIT_SETTINGS)
@@ -66,8 +66,7 @@ class Guards:
         # Git leaves these behind when it is killed, and tells the user to remove them.
         if removes and file.suffix == ".lock":
             return
-        for guard, reason in self._reasons.items():
-            guarded = _folded(guard)
+        for guarded, (guard, reason) in self._reasons.items():
             if name.startswith(guarded) or (removes and guarded.startswith(name) and self._goes_with(guard, file)):
                 yield Finding(
                     gate="scope",
@@ -100,7 +99,7 @@ class Guards:
 
     def _add(self, reason: str, folder: Path, names: Sequence[str]) -> None:
         for name in names:
-            self._reasons.update(dict.fromkeys(landings(Write(folder / name)), reason))
+            self._reasons |= {_folded(file): (file, reason) for file in landings(Write(folder / name))}
 
 
 def _folded(path: Path) -> str:

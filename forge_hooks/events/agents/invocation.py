@@ -4,6 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from forge_hooks.events.agents.syntax import too_complex
+
+_MAX_BUNDLE = 8192
+
 UNKNOWN = "\ufffc"
 """Stands in a word for a value that only running the command would show."""
 
@@ -46,6 +50,8 @@ class Invocation(NamedTuple):
                 found.options.append((name, next(rest, "") if not equals and _is_one_of(name, names) else value))
             elif word.startswith("-") and word != "-":
                 for end, letter in enumerate(word[1:], 2):
+                    if end > _MAX_BUNDLE:
+                        raise too_complex()
                     if f"-{letter}" in names or letter in attached:
                         value = word[end:] if word[end:] or letter in attached else next(rest, "")
                         found.options.append((f"-{letter}", value))

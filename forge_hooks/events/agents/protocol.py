@@ -57,7 +57,9 @@ class Event:
         fields, folder = self._fields, self.folders[0]
         if self._name == "beforeshellexecution" or (not self._name and "command" in fields):
             return Call(folder, script=_script(fields.get("command")))
-        if self._name not in ("pretooluse", ""):
+        # An event of an unknown name is judged if it names a tool, so that a renaming switches nothing off.
+        is_call = self._name in ("pretooluse", "") or "tool_name" in fields
+        if not is_call or self._name.startswith(("post", "after")):
             return Call(folder)
         tool = _text(fields.get("tool_name"), "tool_name")
         if tool not in (*_SHELL_TOOLS, *_EDIT_TOOLS, *_PATCH_TOOLS):
@@ -107,6 +109,11 @@ def read_event(agent: str, stream: BinaryIO) -> Event:
     if not isinstance(fields, dict):
         raise _unreadable("it is not a JSON object")
     return Event(agent, fields)
+
+
+def project_folder() -> list[Path]:
+    """Where the agent started, if it says. Its `cwd` stops showing that once it has changed folder."""
+    return [Path(folder)] if (folder := os.environ.get("CLAUDE_PROJECT_DIR")) else []
 
 
 def _writes(tool: str, given: dict[str, Any], folder: Path) -> tuple[Write, ...]:

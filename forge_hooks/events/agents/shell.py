@@ -17,20 +17,29 @@ from forge_hooks.git.locate import locate
 
 _KEYWORDS = frozenset(("if", "then", "elif", "else", "while", "until", "do", "!", "{", "coproc"))
 _DECLARATIONS = ("export", "declare", "typeset", "readonly", "local")
-_MAX_CALLS = 5000
+_MAX_STEPS = 20_000
 _MAX_VALUE = 4096
 
 
 def script_actions(text: str, folder: Path) -> Iterator[Action]:
-    return _Shell(folder, {}, 0, itertools.count()).run(parse(text))
+    """The work is bounded, since an agent goes ahead once its hook has timed out."""
+    steps = itertools.count()
+    for action in _Shell(folder, {}, 0, steps).run(parse(text)):
+        _take_step(steps)
+        yield action
+
+
+def _take_step(steps: Iterator[int]) -> None:
+    if next(steps) > _MAX_STEPS:
+        raise too_complex()
 
 
 class _Shell:
-    def __init__(self, folder: Path, variables: dict[str, str], depth: int, calls: Iterator[int]) -> None:
+    def __init__(self, folder: Path, variables: dict[str, str], depth: int, steps: Iterator[int]) -> None:
         self._folder = self._previous = folder
         self._variables = variables
         self._depth = depth
-        self._calls = calls
+        self._steps = steps
 
     def run(self, script: Script) -> Iterator[Action]:
         for node in script:
@@ -40,7 +49,7 @@ class _Shell:
                 yield from self._command(node)
 
     def _subshell(self, script: Script) -> Iterator[Action]:
-        return _Shell(self._folder, dict(self._variables), self._depth, self._calls).run(script)
+        return _Shell(self._folder, dict(self._variables), self._depth, self._steps).run(script)
 
     def _command(self, command: Command) -> Iterator[Action]:
         for word in (*command.words, *command.outputs, *command.inputs, command.here):
@@ -78,12 +87,13 @@ class _Shell:
             self._folder, self._previous = Path(os.path.normpath(target)), self._folder
 
     def _invoke(self, call: Invocation, depth: int) -> Iterator[Action]:
-        if depth > MAX_DEPTH or next(self._calls) > _MAX_CALLS:
+        _take_step(self._steps)
+        if depth > MAX_DEPTH:
             raise too_complex()
-        effects = git_effects(call) if call.program == "git" else (*tool_effects(call), *writes_of(call))
-        for effect in (*effects, *commands_run_by(call)):
+        effects = git_effects(call) if call.program == "git" else itertools.chain(tool_effects(call), writes_of(call))
+        for effect in itertools.chain(effects, commands_run_by(call)):
             if isinstance(effect, Snippet):
-                shell = _Shell(effect.caller.folder, dict(effect.caller.variables), depth + 1, self._calls)
+                shell = _Shell(effect.caller.folder, dict(effect.caller.variables), depth + 1, self._steps)
                 yield from shell.run(parse(effect.text))
             elif isinstance(effect, Invocation):
                 yield from self._invoke(effect, depth + 1)
@@ -106,12 +116,15 @@ class _Shell:
             text = self._text(word)
             splits = not any(part.quoted for part in word) and not ASSIGNMENT.match(text)
             fields += text.split() if splits else [text]
+            if len(fields) > _MAX_STEPS:
+                raise too_complex()
         return fields
 
     def _text(self, word: Word) -> str:
         return "".join(part.text if part.kind == "text" else self._value(part)[:_MAX_VALUE] for part in word)
 
     def _value(self, part: Part) -> str:
+        _take_step(self._steps)
         if part.kind == "substitution":
             return _output_of(part.text, self._folder)
         if part.text == "PWD":

@@ -19,6 +19,7 @@ _REDIRECTION = re.compile(r"(?:\d{0,4}(<<<|<<-|<<|<>|<&|>>|>\||>&|[<>](?!\())|(&
 _ARITHMETIC = re.compile(r"\(\((?:[^()`]|\([^()`]*+\))*+\)\)")
 _BARE = re.compile(r"[^ \t\r\n;&|<>()'\"\\$`]+")
 _QUOTED = re.compile(r"[^\"\\$`]+")
+_IN_HERE_DOCUMENT = re.compile(r"[^\\$`]+")
 _VARIABLE = re.compile(r"\$(?:(\w+|[@*#?$!-])|\{([^{}`(]*+)\})")
 _BACKTICKS = re.compile(r"`((?:[^`\\]|\\.)*+)`?", re.DOTALL)
 _C_STRING = re.compile(r"\$'((?:[^'\\]|\\.)*+)'?", re.DOTALL)
@@ -162,7 +163,7 @@ class _Parser:
     def _quoted(self, *, closing: bool) -> Word:
         word = [Part("text", "", quoted=True)]
         while self._at < len(self._text) and not (closing and self._skip('"')):
-            if found := self._take(_QUOTED):
+            if found := self._take(_QUOTED if closing else _IN_HERE_DOCUMENT):
                 word.append(Part("text", found[0], quoted=True))
             elif self._skip("\\"):
                 char = self._advance(1)
