@@ -99,6 +99,8 @@ class Lockfile:
         self.sibling = sibling
         """The text of another file in the same folder, such as the manifest."""
         self.text = ""
+        self.dialect = ""
+        """Tells apart formats that share a file name and hash different things."""
         self.entries: list[Entry] = []
         self.faults: list[Fault] = []
         """What only the format can tell is wrong, such as two parts of the file that disagree."""

@@ -14,8 +14,9 @@ _FROM_REGISTRY = ("configured", "public", "index", "download")
 
 def faults_since(lock: Lockfile, earlier: Sequence[Lockfile], others: Sequence[Lockfile] = ()) -> Iterator[Fault]:
     """`earlier` are versions of this file. `others` are unrelated files, which can only contradict a hash."""
-    yield from _changed_hashes(lock, [*earlier, *others], is_same_file=bool(earlier))
-    yield from _new_aliases(lock, earlier)
+    alike = [old for old in earlier if old.dialect == lock.dialect]
+    yield from _changed_hashes(lock, [*earlier, *others], is_same_file=bool(alike))
+    yield from _new_aliases(lock, alike)
     yield from _moved(lock, [*earlier, *others])
 
 

@@ -6,15 +6,17 @@ with a likely name whose content, before or after, has something that the rules 
 
 import re
 
-from forge_hooks.lockfiles.syntax.limits import MAX_BYTES
 from forge_hooks.snapshot import Snapshot
 
 _SUFFIXES = frozenset({"txt", "in", "pip", "req", "reqs", "list", "lock", "frozen"})
-_JUDGED = (
-    rb"(?m)^[ \t]*+(?:--?[a-z]|[\w+]++://|file:|[\w.\[\], -]++@|[\w.-]*+[/\\]|[A-Za-z]:[/\\]|\.\.|~|\$\{|<{7})"
-    rb"|\A.*+\n#.*coding[:=]|\A#.*coding[:=]|--hash|\\$"
-    rb"|[\x0b\x0c\x1c-\x1f]|^[ \t]*+[\x80-\xff]|\xc2\x85|\xe2\x80[\xa8\xa9]"
-)
+_LARGEST_SEARCHED = 1 << 20
+_WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
+_JUDGED = r"""(?x)
+    --?[A-Za-z] | \#.*coding[:=] | <{7}                     # an option, an encoding, conflict markers
+    | (?:[\w.-]++\s*+(?:\[[^\]]*+\]\s*+)?@\s*+)?            # perhaps `name @`, and then
+      (?:[\w+.@-]++:\S | /(?![/*]) | [\\~$%] | \S*\.\.(?:[/\\\[;\s]|$))  # an address, or a path that may lead out
+    | .*(?:\s-[A-Za-z-]|\\$)                                # a requirement's own option, or a continued line
+"""
 
 
 def is_watched(path: str) -> bool:
@@ -25,6 +27,8 @@ def is_watched(path: str) -> bool:
 
 def may_matter(snapshot: Snapshot, path: str) -> bool:
     kind = snapshot.kind(path)
-    if kind != "file" or snapshot.size(path) > MAX_BYTES:
+    if kind != "file" or snapshot.size(path) > _LARGEST_SEARCHED:
         return kind in ("file", "symlink")
-    return re.search(_JUDGED, snapshot.read(path).replace(b"\r", b"\n")) is not None
+    data = snapshot.read(path)
+    lines = map(str.strip, data.decode("utf-8-sig", "replace").splitlines())
+    return data.startswith(_WIDE_MARKS) or any(map(re.compile(_JUDGED).match, lines))

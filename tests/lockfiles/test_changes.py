@@ -153,13 +153,39 @@ def test_included_files():
     assert verdict("requirements.txt", "-r ../up.txt") == "source-outside-repo"
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"\ufeff\u00a0-i {EVIL}",
+        f"a[b, c]@{EVIL}/a.zip",
+        f"{EVIL}/a.zip",
+        "git+git@elsewhere.example:a/b",
+        "lib/../../a",
+        "/opt/a",
+        "a==1 --has=sha256:0",
+        f"h\\\n{EVIL[1:]}/a.zip",
+        f"-i {EVIL}".encode("utf-16"),
+        f"# coding: utf-7\n# +AAo--i {EVIL}",
+    ],
+)
+def test_whatever_is_judged_is_seen_in_an_included_file(line):
+    base = {"requirements.txt": "-r more.txt", "more.txt": "a==1"}
+    assert outcome(base, {**base, "more.txt": line}).findings
+
+
 def test_the_tree_is_not_listed_for_an_ordinary_change():
     class Unlisted(MemorySnapshot):
         def paths(self):
             raise AssertionError
 
     before = Unlisted({LOCK: DEBT.encode()})
-    after = Unlisted({LOCK: DEBT.encode() + b"\n", "notes.txt": f"See {EVIL}.\n- one\n".encode(), "a.py": b""})
+    after = Unlisted(
+        {
+            LOCK: DEBT.encode() + b"\n",
+            "notes.txt": f"See {EVIL}.\n- one\nsrc/a.c\nété\nme@a.example\n".encode(),
+            "a.py": b"",
+        }
+    )
     assert check_change(before, after, [LOCK, "notes.txt", "a.py"], NO_LIST).findings == []
 
 

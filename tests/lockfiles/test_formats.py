@@ -89,6 +89,15 @@ EDITS = [
     ("npm 3", ALPHA, f"https://github.com/acme/alpha/archive/{COMMIT}.tar.gz", ""),
     ("npm 1", '"cjs": "npm', '"gamma": "gamma@github:acme/gamma", "cjs": "npm', ""),
     ("composer", '"1.0.0",', "1,", ""),
+    ("yarn berry", "alpha@npm:latest", ", ".join(f"alpha@npm:^1.0.{n}" for n in range(100)), ""),
+    ("yarn berry", "#commit=", "#commit:", ""),
+    ("npm 1", '"from": "github', '"from": "other@github', ""),
+    (
+        "pnpm 9",
+        "  alpha@1.0.0:\n    resolution: {",
+        f"  alpha@v1:\n    resolution: {{tarball: {tarball('evil')}, ",
+        MISMATCH,
+    ),
     ("pnpm 9", sri("tool"), OTHER, CHANGED),
     ("pnpm 9", f"{NPM}/node", f"{EVIL}/node", FOREIGN),
     ("pnpm 9", "link:../near", "link:../../../near", "source-outside-repo"),
@@ -232,7 +241,9 @@ def test_a_new_cache_key_changes_every_yarn_checksum():
     )
 
 
-@pytest.mark.parametrize(("old", "new"), [("pnpm 5", "pnpm 6"), ("pnpm 6", "pnpm 9"), ("npm 1", "npm 3")])
+@pytest.mark.parametrize(
+    ("old", "new"), [("pnpm 5", "pnpm 6"), ("pnpm 6", "pnpm 9"), ("npm 1", "npm 3"), ("yarn classic", "yarn berry")]
+)
 def test_a_format_upgrade_changes_no_hash(old, new):
     assert CHANGED not in change(SAMPLES[old][0], SAMPLES[old][1], SAMPLES[new][1])
 

@@ -32,6 +32,11 @@ def split_name(text: str) -> tuple[str, str]:
     return (text, "") if at < 0 else (text[:at], text[at + 1 :])
 
 
+def without_name(text: str) -> str:
+    """npm 6 sometimes puts a package's name before its spec. `git@host.example:path` is not that."""
+    return re.sub(r"^(?:@[\w.-]+/)?[\w.-]+@(?![\w-]+\.[\w.-]+:)", "", text) if "@" in text else text
+
+
 def parse_spec(text: str) -> Spec:
     """Read a spec as npm does. One of an unknown protocol is a `url`, which the rules then refuse."""
     if text.startswith("https://") and text.endswith(".tgz") and "#" not in text:
@@ -58,7 +63,9 @@ def parse_spec(text: str) -> Spec:
 
 def _remote_spec(text: str, protocol: str) -> Spec:
     location, _, fragment = text.partition("#")
-    revision = next((word for word in re.split(r"&|::", fragment.replace("commit=", "")) if is_commit(word)), fragment)
+    revision = next(
+        (word for word in re.split(r"&|::", re.sub("commit[=:]", "", fragment)) if is_commit(word)), fragment
+    )
     if protocol in _SHORTHANDS:
         return Spec("git", f"https://{_SHORTHANDS[protocol]}/{location.partition(':')[2].lstrip('/')}", revision)
     if re.fullmatch(r"[^\s/:@]+/[^\s/:@]+", location):
@@ -110,8 +117,7 @@ class Declarations:
                 specs = table_at(node, group)
                 for name, text in specs.items():
                     if isinstance(text, str) and (":" in text or "/" in text):
-                        # npm 6 sometimes repeats the name before the spec.
-                        self.add_spec(name, parse_spec(text.removeprefix(f"{name}@")), (specs, name), parent)
+                        self.add_spec(name, parse_spec(without_name(text)), (specs, name), parent)
 
     def add_spec(self, name: str, spec: Spec, at: Place, parent: tuple[str, str] | None) -> None:
         if spec.kind in ("git", "url"):

@@ -6,7 +6,15 @@ npm 7 and later read the flat `packages`, and npm 6 the nested `dependencies`, w
 from collections.abc import Iterator
 
 from forge_hooks.lockfiles.entries import Entry, Lockfile, Table, UnreadableError, table_at, text_at
-from forge_hooks.lockfiles.formats.node import ALL_GROUPS, INSTALLED, Declarations, entry_for, parse_spec, split_name
+from forge_hooks.lockfiles.formats.node import (
+    ALL_GROUPS,
+    INSTALLED,
+    Declarations,
+    entry_for,
+    parse_spec,
+    split_name,
+    without_name,
+)
 from forge_hooks.lockfiles.hashes import from_sri
 from forge_hooks.lockfiles.syntax import json_file
 from forge_hooks.lockfiles.syntax.limits import MAX_DEPTH
@@ -105,7 +113,7 @@ class _Reader:
         if node.get("bundled") and not entry.address and f"/{_MODULES}" in location:
             entry = _bundled(entry)
         if not node.get("resolved") and (origin := text_at(node, "from")):
-            spec = parse_spec(origin.removeprefix(f"{name}@"))
+            spec = parse_spec(without_name(origin))
             if spec.kind in ("git", "url"):
                 self._declared.add_spec(name, spec, (node, "from"), None)
         flat = self._flat.get(location)

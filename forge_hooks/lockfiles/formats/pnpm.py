@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
 
 from forge_hooks.lockfiles.entries import (
     Alias,
@@ -40,12 +41,17 @@ def _identity(key: str) -> tuple[str, str, str]:
 
 
 def _is_version(text: str) -> bool:
-    return re.fullmatch(r"(?:[\w.-]+:)?\d[\w.+-]*", text) is not None and not text.startswith(("file:", "link:"))
+    return re.fullmatch(r"(?:[\w.-]+:(?=\d))?[^:/]+", text) is not None and not text.startswith(("file:", "link:"))
 
 
 def _label(spec: Spec) -> str:
     """What a spec asks for, in the form in which `_follow` names it."""
-    return spec.target.rpartition("/")[2] if spec.kind == "url" else spec.target
+    return _file_name(spec.target) if spec.kind == "url" else spec.target
+
+
+def _file_name(url: str) -> str:
+    """Each lockfile version spells a tarball's address in its own way, and all keep its name."""
+    return url.partition(".tgz")[0].rpartition("/")[2] + ".tgz"
 
 
 class _Document:
@@ -71,9 +77,8 @@ class _Document:
         patches = table_at(self._root, "patchedDependencies")
         for key, patch in patches.items():
             if isinstance(patch, dict):
-                self._lock.entries.append(
-                    Entry(split_name(key)[0], "", "path", text_at(patch, "path"), (patch, "path"))
-                )
+                path = text_at(patch, "path")
+                self._lock.entries.append(Entry(split_name(key)[0], "", "path", path, (patch, "path")))
 
     def _spec(self, name: str, text: str) -> Spec:
         if text.startswith("catalog:"):
@@ -88,11 +93,8 @@ class _Document:
                 if isinstance(edge, dict):
                     wanted, target, at = text_at(edge, "specifier"), text_at(edge, "version"), (edge, "version")
                 else:
-                    wanted, target, at = (
-                        text_at(table_at(importer, "specifiers"), name),
-                        text_at(edges, name),
-                        (edges, name),
-                    )
+                    wanted = text_at(table_at(importer, "specifiers"), name)
+                    target, at = text_at(edges, name), (edges, name)
                 spec = self._spec(name, wanted)
                 self._asked.add((name, _label(spec)))
                 real = self._follow(folder, name, target, at)
@@ -119,73 +121,57 @@ class _Document:
             return ""
         if re.match(r"\d+\.\d+\.\d[^/@_]*_", target):
             return name
-        if plain.endswith(".tgz") and "file:" not in plain:
-            return plain.rpartition("/")[2]
+        if ".tgz" in plain and not re.match(rf"(?:{_NAME}@)?file:", plain):
+            return _file_name(plain)
         real, version, _ = _identity(target)
         return real if _is_version(version) else ""
 
     def _read_package(self, key: str, node: Table) -> None:
-        name, version, host = _identity(key)
-        from_registry = _is_version(version)
-        given = text_at(node, "name") or name, text_at(node, "version") or version.rpartition(":")[2]
-        if not from_registry:
-            if ":" in version and not version.startswith("file:"):
-                self._read_key_address(name, version, node, (self._packages, key))
-            name, version = text_at(node, "name") or name or key, text_at(node, "version")
-        elif given != (name, version.rpartition(":")[2]):
-            self._lock.mismatch(name, version, f"calls itself {' '.join(given)}", (node, "name"))
-        resolution = table_at(node, "resolution")
         if "resolution" not in node:
             raise UnreadableError("a package has no resolution", (self._packages, key))
-        registry = text_at(resolution, "registry") or (
-            "https://npm.pkg.github.com/" if version.startswith("gh:") else ""
-        )
-        if registry or (host and "tarball" not in resolution):
-            self._lock.entries.append(
-                Entry(name, version, "index", registry or f"https://{host}/", (node, "resolution"))
-            )
-        self._read_resolution(name, version.rpartition(":")[2], resolution, from_registry)
+        resolution, at = table_at(node, "resolution"), (node, "resolution")
+        name, reference, host = _identity(key)
+        registry_name, _, version = reference.rpartition(":")
+        from_registry = _is_version(reference)
+        given = text_at(node, "name") or name, text_at(node, "version") or version
+        if not from_registry:
+            name, version = given[0] or key, text_at(node, "version")
+            if "://" in reference and "tarball" not in resolution and "type" not in resolution:
+                self._lock.entries.append(Entry(name, "", "archive", reference, (self._packages, key)))
+        elif given != (name, version):
+            self._lock.mismatch(name, version, f"calls itself {' '.join(given)}", (node, "name"))
+        host = "npm.pkg.github.com" if registry_name == "gh" else host
+        if registry := text_at(resolution, "registry") or (host and "tarball" not in resolution and f"https://{host}/"):
+            self._lock.entries.append(Entry(name, version, "index", registry, at))
+        self._lock.entries += _resolved(name, version, resolution, from_registry, at)
         self._read_edges((name, version), node)
 
-    def _read_key_address(self, name: str, text: str, node: Table, at: Place) -> None:
-        resolution = table_at(node, "resolution")
-        if "tarball" not in resolution and "type" not in resolution:
-            self._lock.entries.append(Entry(name, "", "archive", text, at))
 
-    def _read_resolution(self, name: str, version: str, node: Table, from_registry: bool) -> None:
-        kind, add = text_at(node, "type"), self._lock.entries.append
-        hashes, hash_at = from_sri(text_at(node, "integrity")), (node, "integrity")
-        if kind == "variations":
-            for variant in tables_at(node, "variants"):
-                self._read_resolution(name, version, table_at(variant, "resolution"), from_registry)
-        elif kind == "directory":
-            add(Entry(name, version, "path", text_at(node, "directory"), (node, "directory")))
-        elif kind == "git":
-            spec = parse_spec(text_at(node, "repo"))
-            add(
-                entry_for(
-                    name,
-                    version,
-                    Spec("path" if spec.kind == "path" else "git", spec.target, text_at(node, "commit")),
-                    (node, "repo"),
-                    (),
-                    hash_at,
-                    declared=True,
-                )
-            )
-        elif kind == "binary":
-            add(
-                entry_for(
-                    name, version, Spec("url", text_at(node, "url")), (node, "url"), hashes, hash_at, declared=True
-                )
-            )
-        elif kind:
-            add(Entry(name, version, "archive", kind, (node, "type")))
-        elif ":" in (tarball := text_at(node, "tarball")) or tarball.startswith("//"):
-            spec = (
-                parse_spec(tarball) if tarball.startswith("file:") else Spec("url", re.sub("^//", "https://", tarball))
-            )
-            spec = spec if from_registry else as_git_archive(spec)
-            add(entry_for(name, version, spec, (node, "tarball"), hashes, hash_at, declared=not from_registry))
-        else:
-            add(Entry(name, version, "configured", tarball, (node, "tarball"), hashes, "error", hash_at))
+def _resolved(name: str, version: str, node: Table, from_registry: bool, at: Place) -> Iterator[Entry]:
+    kind = text_at(node, "type")
+    if kind == "variations":
+        for variant in tables_at(node, "variants"):
+            yield from _resolved(name, version, table_at(variant, "resolution"), from_registry, (variant, "resolution"))
+    elif kind == "directory":
+        yield Entry(name, version, "path", text_at(node, "directory"), (node, "directory"))
+    elif kind == "git":
+        spec = parse_spec(text_at(node, "repo"))
+        is_local = spec.kind == "path"
+        yield Entry(name, version, "path" if is_local else "git", spec.target, at, commit=text_at(node, "commit"))
+    elif kind in ("", "binary"):
+        yield _download(name, version, node, from_registry and not kind, at)
+    else:
+        yield Entry(name, version, "archive", kind, (node, "type"))
+
+
+def _download(name: str, version: str, node: Table, from_registry: bool, at: Place) -> Entry:
+    key = "url" if node.get("type") else "tarball"
+    location, hashes = text_at(node, key), from_sri(text_at(node, "integrity"))
+    at, hash_at = (node, key) if location else at, (node, "integrity") if hashes else at
+    # pnpm joins this to the registry's URL, so two slashes change the host.
+    location = f"https:{location}" if location.startswith("//") else location
+    if ":" not in location:
+        return Entry(name, version, "configured", location, at, hashes, "error", hash_at)
+    spec = parse_spec(location) if location.startswith("file:") else Spec("url", location)
+    spec = spec if from_registry else as_git_archive(spec)
+    return entry_for(name, version, spec, at, hashes, hash_at, declared=not from_registry)

@@ -19,6 +19,8 @@ def read(lock: Lockfile) -> None:
     root = yaml_file.load(lock)
     metadata = table_at(root, "__metadata")
     lock.expect_version(metadata.get("version"), newest=10)
+    # Version 5 brought `conditions`, and with them packages that have no checksum.
+    lock.dialect = "berry 2" if metadata["version"] in ("1", "2", "3", "4") else "berry"
     nodes = {key: table_at(root, key) for key in root if key != "__metadata"}
     checksums = _Checksums(text_at(metadata, "cacheKey"), nodes)
     declared = Declarations(lock)

@@ -37,7 +37,7 @@ def load_all(lock: Lockfile) -> list[Table]:
         line = lock.text.count("\n", 0, found.start()) + 1
         raise UnreadableError("it holds a line separator that YAML parsers read differently", line)
     try:
-        parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)(lock.text)
+        parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)(_with_explicit_long_keys(lock.text))
         documents = [document for document in _build(parser, lock.format.is_settings) if document != ""]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -47,6 +47,11 @@ def load_all(lock: Lockfile) -> list[Table]:
     if not all(isinstance(document, dict) for document in documents):
         raise UnreadableError("it is not a YAML mapping")
     return documents
+
+
+def _with_explicit_long_keys(text: str) -> str:
+    """Old Yarn writes keys past YAML's 1024 characters. The `? key` form has no limit, and takes the blank line."""
+    return re.sub(r'\n\n("[^"\n]{1000,}+"):\n', r"\n? \1\n:\n", text)
 
 
 def _build(parser: Any, allow_aliases: bool) -> list[Any]:
