@@ -64,9 +64,9 @@ def test_a_commit_that_is_gone_is_no_pass(hosting):
     [
         ("push", None, "cannot read the event file"),
         ("push", '{"ref": ', "cannot read the event file"),
-        ("push", "[]", "ref in the event"),
+        ("push", "[]", "before in the event"),
         ("push", '{"ref": "refs/heads/main", "before": "--all", "after": "main"}', "is not a commit id"),
-        ("pull_request", "{}", "pull_request.base.ref"),
+        ("pull_request", "{}", "pull_request.head.sha"),
         ("merge_group", '{"merge_group": {"base_ref": "refs/heads/main", "base_sha": null}}', "merge_group.base_sha"),
     ],
 )
@@ -81,4 +81,4 @@ def test_a_broken_event_names_its_fault(hosting, name, content, cause):
 def test_a_merge_request_pipeline_without_its_variables_is_not_taken_for_a_push(hosting):
     _, tip = hosting.push("topic", {"good": "x"})
     result = hosting.gitlab(tip, CI_PIPELINE_SOURCE="merge_request_event", CI_COMMIT_REF_NAME="topic").check()
-    assert result.code == 3 and "CI_MERGE_REQUEST_TARGET_BRANCH_NAME" in result.out
+    assert result.code == 3 and "add --target BRANCH" in result.out

@@ -30,6 +30,46 @@ def test_a_branch_answers_for_everything_since_its_fork_point(hosting, pushed):
     assert moved.check("--branch", "topic").code == 0
 
 
+def test_a_branch_that_was_merged_before_its_job_ran_is_no_empty_pass(hosting, pushed):
+    fork = hosting.tip("main")
+    job = pushed("refs/heads/topic", *hosting.push("topic", {"forge-hooks.toml": LAX_POLICY, **FOREIGN}))
+    hosting.push("main", {"earlier": "x"})
+    hosting.merge("topic", ref="refs/heads/main")
+    hosting.author.git("branch", "--force", "main", "HEAD")
+    hosting.push("main", {"later": "x"}, {"later": "y"})
+    result = job.check()
+    assert (result.codes(), result.json["base"]) == ({"source-not-allowed"}, fork)
+    assert job.check("--target", "main").codes() == {"source-not-allowed"}
+
+
+def test_a_branch_that_catches_up_is_not_blamed_for_the_default_branch(hosting, pushed):
+    old, caught_up = hosting.push("main", FOREIGN)
+    hosting.origin.git("branch", "agent/docs/a", caught_up)
+    hosting.push("main", {"later": "x"})
+    assert pushed("refs/heads/agent/docs/a", old, caught_up).check().code == 0
+
+
+@pytest.mark.parametrize("needs", ["review", "the old policy"])
+def test_gitlabs_zeros_do_not_make_a_first_push_of_a_later_one(hosting, needs):
+    hosting.push("topic", {"good": "x"})
+    if needs == "review":
+        hosting.enrol_reviewer()
+    _, tip = hosting.push("main", {"new": "x"} if needs == "review" else {"forge-hooks.toml": LAX_POLICY, **FOREIGN})
+    result = hosting.gitlab_push("refs/heads/main", ZEROS, tip).check()
+    assert result.code == 3 and "where main stood before" in result.out
+
+
+def test_gitlabs_zeros_are_enough_where_the_old_tip_decides_nothing(hosting):
+    hosting.push("topic", {"good": "x"})
+    _, tip = hosting.push("main", FOREIGN, {"good": "x"})
+    assert hosting.gitlab_push("refs/heads/main", ZEROS, tip).check().codes() == {"source-not-allowed"}
+
+
+def test_a_pipeline_whose_old_tip_is_its_own_commit_is_no_empty_pass(hosting):
+    _, tip = hosting.push("main", FOREIGN)
+    assert hosting.gitlab_push("refs/heads/main", tip, tip).check().code == 3
+
+
 def test_a_tag_is_judged_and_has_no_role(hosting, pushed):
     hosting.author.commit(FOREIGN)
     hosting.author.git("tag", "--annotate", "-m", "tag", "agent/docs/v1")

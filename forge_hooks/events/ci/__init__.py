@@ -1,7 +1,6 @@
-"""The change that a CI job runs for. It is read from the service's event, never from what is checked out."""
+"""The change that a CI job runs for. It is read from the service's event, whatever is checked out."""
 
 import os
-from collections.abc import Callable
 from contextlib import suppress
 
 from forge_hooks.errors import CannotCheckError, UsageError
@@ -15,18 +14,18 @@ from forge_hooks.git.branches import default_branch
 from forge_hooks.git.repository import Repository
 from forge_hooks.text import quote
 
-_SERVICES: dict[str, Callable[[], Job]] = {"GITHUB_ACTIONS": github.read_job, "GITLAB_CI": gitlab.read_job}
+_SERVICES = {"GITHUB_ACTIONS": github.read_job, "GITLAB_CI": gitlab.read_job}
 
 
 def on_known_service() -> bool:
     """Whether a known service runs this job for a change. A scheduled or manual run is for none."""
-    job = _job()
+    job = _job(Repository())
     return job is not None and not (isinstance(job.event, Pushed) and job.event.manual)
 
 
 def ci_event(repo: Repository, branch: str | None = None, target: str | None = None) -> Push:
     """`branch` and `target` are the user's overrides. With a target, a push is judged as a request to merge there."""
-    job = _job()
+    job = _job(repo)
     if job is None:
         raise _unknown_service(repo)
     checkout, event = Checkout(repo, job), job.event
@@ -35,15 +34,17 @@ def ci_event(repo: Repository, branch: str | None = None, target: str | None = N
         update = event.update
         if target in (None, update.branch) or update.new is None:
             return judged_push(checkout, event, branch)
-        event = Request(target=target or "", branch=update.branch, source=update.new, source_ref=update.ref)
+        event = Request(target=target, branch=update.branch, source=update.new, source_ref=update.ref)
+    elif event.target is None:
+        event = event._replace(target=target)
     elif target and target != event.target:
         source = event.source or event.result
         event = event._replace(target=target, source=source, base=None, result=None, queued=False)
     return judged_request(checkout, event._replace(branch=branch or event.branch))
 
 
-def _job() -> Job | None:
-    return next((read() for variable, read in _SERVICES.items() if os.environ.get(variable) == "true"), None)
+def _job(repo: Repository) -> Job | None:
+    return next((read(repo) for variable, read in _SERVICES.items() if os.environ.get(variable) == "true"), None)
 
 
 def _unknown_service(repo: Repository) -> UsageError:

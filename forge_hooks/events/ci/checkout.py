@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from forge_hooks.errors import CannotCheckError
 from forge_hooks.events.ci.job import Job
-from forge_hooks.git.branches import Branches, default_remote, tracked_branches
+from forge_hooks.git.branches import Branches, default_remote, own_branches, tracked_branches
 from forge_hooks.git.remote import fetch, live_branches
 from forge_hooks.git.repository import Repository
 
@@ -30,12 +30,19 @@ class Checkout:
                 return address, live_branches(self.repo, address)
             except CannotCheckError as error:
                 failures.append(error.message)
-        if job.full_checkout_is_current and self._remote and not self.repo.is_shallow:
-            tracked = tracked_branches(self.repo, self._remote)
-            if job.default_branch in tracked.tips:
-                return None, tracked
+        # A runner that makes a full checkout has just fetched every branch.
+        if not job.upstream and not self.repo.is_shallow:
+            known = self._local_branches()
+            if (job.default_branch or known.find_default()) in known.tips:
+                return None, known
         cause = failures[0] if failures else "the checkout has no remote"
         raise CannotCheckError(f"cannot fetch the branches that the change is judged against: {cause}", job.access_fix)
+
+    def _local_branches(self) -> Branches:
+        if self._remote:
+            return tracked_branches(self.repo, self._remote)
+        # HEAD is only what happens to be checked out, and names no default.
+        return own_branches(self.repo)._replace(heads=())
 
     def branch_named(self, given: str) -> str:
         """The branch that a user means by `main`, `origin/main` or `refs/heads/main`."""

@@ -1,14 +1,25 @@
 """GitHub Actions: the event file and the variables."""
 
 import json
-import os
 import re
 from pathlib import Path
 
 from forge_hooks.errors import CannotCheckError
-from forge_hooks.events.ci.job import NAME_THE_RANGE, Job, Pushed, Request, commit_id, required
+from forge_hooks.events.ci.job import (
+    NAME_THE_RANGE,
+    Job,
+    Pushed,
+    Request,
+    checked_out_ref,
+    commit_id,
+    commit_variable,
+    required,
+    variable,
+)
 from forge_hooks.events.push import RefUpdate
+from forge_hooks.git.repository import Repository
 
+_QUEUE_BRANCH = re.compile(r"gh-readonly-queue/(?P<target>.+)/pr-(?P<number>\d+)-[0-9a-f]+$")
 _ACCESS_FIX = (
     "use the forge-hooks action, which brings the job's token, or give actions/checkout `fetch-depth: 0` "
     "or `persist-credentials: true`; the job needs `contents: read`"
@@ -28,54 +39,58 @@ class _Payload:
             value = value.get(part) if isinstance(value, dict) else None
         return str(value) if isinstance(value, str | int) else None
 
-    def text(self, key: str) -> str:
-        return required(self.find(key), f"{key} in the event")
+    def optional_commit(self, key: str) -> str | None:
+        return commit_id(self.find(key), f"the event's {key}")
 
-    def commit(self, key: str) -> str | None:
-        return commit_id(self.text(key), f"the event's {key}")
+    def ref_tip(self, key: str) -> str | None:
+        """None where the event says, with zeros, that the ref is absent."""
+        required(self.find(key), f"{key} in the event")
+        return self.optional_commit(key)
 
-    def existing_commit(self, key: str) -> str:
-        return required(self.commit(key), f"{key} in the event")
+    def commit(self, key: str) -> str:
+        return required(self.optional_commit(key), f"{key} in the event")
 
 
-def read_job() -> Job:
-    name, payload = _variable("GITHUB_EVENT_NAME"), _Payload(_variable("GITHUB_EVENT_PATH"))
+def read_job(repo: Repository) -> Job:
+    name, payload = _given("GITHUB_EVENT_NAME"), _Payload(_given("GITHUB_EVENT_PATH"))
     event: Pushed | Request
     if name.startswith("pull_request"):
         event = _pull_request(payload, name)
     elif name == "merge_group":
         event = _merge_group(payload)
     elif name == "push":
-        event = Pushed(RefUpdate(payload.text("ref"), payload.commit("before"), payload.commit("after")))
+        old, new = payload.ref_tip("before"), payload.ref_tip("after")
+        ref = payload.find("ref") or variable("GITHUB_REF") or checked_out_ref(repo)
+        event = Pushed(RefUpdate(required(ref, "ref in the event"), old, new))
     else:
-        tip = commit_id(_variable("GITHUB_SHA"), "GITHUB_SHA")
-        event = Pushed(RefUpdate(_variable("GITHUB_REF"), None, tip), manual=True)
-    return Job(event, payload.find("repository.default_branch"), _ACCESS_FIX, full_checkout_is_current=True)
+        tip = required(commit_variable("GITHUB_SHA"), "GITHUB_SHA")
+        event = Pushed(RefUpdate(_given("GITHUB_REF"), None, tip), manual=True)
+    return Job(event, payload.find("repository.default_branch"), _ACCESS_FIX)
 
 
 def _pull_request(payload: _Payload, name: str) -> Request:
     # Under pull_request_target, GITHUB_SHA is the default branch, and merge_commit_sha is often an earlier push's.
-    merge = None if name == "pull_request_target" else commit_id(os.environ.get("GITHUB_SHA"), "GITHUB_SHA")
     return Request(
-        target=payload.text("pull_request.base.ref"),
-        branch=payload.text("pull_request.head.ref"),
-        source=payload.existing_commit("pull_request.head.sha"),
-        source_ref=_head_ref(payload.find("pull_request.number")),
-        base=commit_id(payload.find("pull_request.base.sha"), "the event's pull_request.base.sha"),
-        result=merge,
+        target=payload.find("pull_request.base.ref") or variable("GITHUB_BASE_REF"),
+        branch=payload.find("pull_request.head.ref") or variable("GITHUB_HEAD_REF"),
+        source=payload.commit("pull_request.head.sha"),
+        source_ref=_head_ref(payload.find("pull_request.number") or payload.find("number")),
+        base=payload.optional_commit("pull_request.base.sha"),
+        result=None if name == "pull_request_target" else commit_variable("GITHUB_SHA"),
     )
 
 
 def _merge_group(payload: _Payload) -> Request:
     # Only the name of the queue's branch says which pull request this is.
-    entry = re.search(r"/pr-(\d+)-[0-9a-f]+$", payload.find("merge_group.head_ref") or "")
+    entry = _QUEUE_BRANCH.search(payload.find("merge_group.head_ref") or variable("GITHUB_REF") or "")
+    target = payload.find("merge_group.base_ref") or (entry["target"] if entry else None)
     return Request(
-        target=payload.text("merge_group.base_ref").removeprefix("refs/heads/"),
+        target=target and target.removeprefix("refs/heads/"),
         branch=None,
         source=None,
-        source_ref=_head_ref(entry[1] if entry else None),
-        base=payload.existing_commit("merge_group.base_sha"),
-        result=payload.existing_commit("merge_group.head_sha"),
+        source_ref=_head_ref(entry["number"] if entry else None),
+        base=payload.commit("merge_group.base_sha"),
+        result=payload.commit("merge_group.head_sha"),
         queued=True,
     )
 
@@ -84,5 +99,5 @@ def _head_ref(number: str | None) -> str | None:
     return f"refs/pull/{number}/head" if number and number.isdecimal() else None
 
 
-def _variable(name: str) -> str:
-    return required(os.environ.get(name), name)
+def _given(name: str) -> str:
+    return required(variable(name), name)

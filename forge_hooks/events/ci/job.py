@@ -1,10 +1,12 @@
 """What a CI service says about a job, in terms that are the same for every service."""
 
+import os
 import re
 from typing import NamedTuple
 
 from forge_hooks.errors import CannotCheckError
 from forge_hooks.events.push import RefUpdate
+from forge_hooks.git.repository import Repository
 
 NAME_THE_RANGE = "name the change yourself: forge-hooks check --range origin/main..HEAD"
 
@@ -13,12 +15,14 @@ class Pushed(NamedTuple):
     update: RefUpdate
     manual: bool = False
     """A run by hand or by the clock: nothing was pushed, so there is no old tip."""
+    doubtful: bool = False
+    """The service gives no old tip, which it also does for refs that had one."""
 
 
 class Request(NamedTuple):
     """A pull request, a merge request, or an entry in a merge queue."""
 
-    target: str
+    target: str | None
     branch: str | None
     source: str | None
     """The author's tip. A merge queue may not tell it."""
@@ -41,8 +45,19 @@ class Job(NamedTuple):
     """The repository that the change goes to, where the checkout is of a fork."""
     spare_url: str | None = None
     """The checkout's own repository with the job's credentials."""
-    full_checkout_is_current: bool = False
-    """A checkout that is not shallow has just fetched every branch."""
+
+
+def variable(name: str) -> str | None:
+    return os.environ.get(name) or None
+
+
+def commit_variable(name: str) -> str | None:
+    return commit_id(variable(name), name)
+
+
+def checked_out_ref(repo: Repository) -> str | None:
+    branch = repo.current_branch()
+    return branch and f"refs/heads/{branch}"
 
 
 def commit_id(value: str | None, name: str) -> str | None:

@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 from forge_hooks.errors import CannotCheckError
+from forge_hooks.events.ci.ancestry import before_merging
 from forge_hooks.events.ci.checkout import Checkout
 from forge_hooks.events.ci.job import Pushed
 from forge_hooks.events.push import Push, RefUpdate, needed_branches, push_of
 from forge_hooks.git.branches import STORE_BRANCH, Branches
 from forge_hooks.policy.model import Policy
 from forge_hooks.policy.source import standing_policy
+from forge_hooks.text import quote
 
 _AUDIT = "forge-hooks check --all"
 
@@ -27,6 +29,9 @@ def judged_push(checkout: Checkout, event: Pushed, branch: str | None) -> Push:
     protected = policy.is_protected(update.branch)
     if protected:
         _refuse_manual_run(event)
+    elif update.branch not in (None, default, STORE_BRANCH) and default in before.tips:
+        before = before._replace(tips=before.tips | {default: before_merging(repo, before.tips[default], update.new)})
+        policy = standing_policy(repo, before.tips[default]).policy
     if update.old and not (checkout.obtain(update.old) if protected else repo.kind(update.old)):
         # With its old tip gone, a branch is measured as a new one is.
         update = update._replace(old=None)
@@ -35,6 +40,8 @@ def judged_push(checkout: Checkout, event: Pushed, branch: str | None) -> Push:
     if policy.reviewers or update.branch == STORE_BRANCH:
         checkout.fetch_store()
     push = push_of(repo, [update], before, "ci")
+    if event.doubtful and update.branch == default:
+        _require_first_push(checkout, push)
     # The review gate still has to learn that there was an old tip, which the new history lacks.
     changes = [replace(change, target_tip=event.update.old) if protected else change for change in push.changes]
     return push._replace(changes=[replace(change, branch=branch or change.branch) for change in changes])
@@ -57,6 +64,23 @@ def _refuse_manual_run(event: Pushed) -> None:
         raise CannotCheckError(
             f"no push or request started this run, so it has no change to {event.update.branch} to judge",
             f"run --ci for pushes and requests only; here, audit the files: {_AUDIT}",
+        )
+
+
+def _require_first_push(checkout: Checkout, push: Push) -> None:
+    """A first push is judged by its own policy, with no review. Where that decides, zeros alone do not prove one."""
+    (change,) = push.changes
+    if len(checkout.branches.tips) <= 1 and not checkout.branches.store:
+        return
+    first, own = standing_policy(push.repo, change.base).policy, push.policy
+    has_later_commits = change.base not in (None, change.head)
+    edited = (first.lockfiles, first.scope) != (own.lockfiles, own.scope)
+    if has_later_commits and (edited or any(policy.is_protected(change.target) for policy in (first, own))):
+        raise CannotCheckError(
+            f"the CI service does not say where {change.target} stood before this push, "
+            "so the policy and the reviews that it needed are unknown",
+            f"name the old tip: forge-hooks check --range OLD..HEAD --target {quote(str(change.target))}; "
+            f"after a first push, audit the files: {_AUDIT}",
         )
 
 

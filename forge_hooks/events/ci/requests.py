@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from forge_hooks.change import Change
 from forge_hooks.errors import CannotCheckError
+from forge_hooks.events.ci.ancestry import before_merging, holds
 from forge_hooks.events.ci.checkout import Checkout
 from forge_hooks.events.ci.job import Request, required
 from forge_hooks.events.push import Push, RefUpdate, push_of
@@ -24,20 +25,21 @@ class _Span(NamedTuple):
 def judged_request(checkout: Checkout, request: Request) -> Push:
     repo, branches = checkout.repo, checkout.branches
     default = branches.default()
-    checkout.fetch_branches({default, request.target})
-    if request.target == STORE_BRANCH:
+    target = request.target or _implied_target(checkout, request, default)
+    checkout.fetch_branches({default, target})
+    if target == STORE_BRANCH:
         checkout.fetch_store()
-    tip = branches.store if request.target == STORE_BRANCH else branches.tips.get(request.target)
+    tip = branches.store if target == STORE_BRANCH else branches.tips.get(target)
     if tip is None:
         raise CannotCheckError(
-            f"the remote has no branch {request.target}, where this change is to go",
+            f"the remote has no branch {target}, where this change is to go",
             "point the request, or --target, at a branch that exists",
         )
     span = _services_merge(checkout, request, tip) or _own_merge(checkout, request, tip)
-    if request.target == STORE_BRANCH:
+    if target == STORE_BRANCH:
         return push_of(repo, [RefUpdate(f"refs/heads/{STORE_BRANCH}", span.target_tip, span.head)], branches, "ci")
     # The policy of today, so that a removed key or a newly allowed source counts on a re-run; never the change's own.
-    landed = request.target == default and any(_holds(repo, tip, commit) for commit in (request.source, span.head))
+    landed = target == default and any(holds(repo, tip, commit) for commit in (request.source, span.head))
     policy_commit = span.target_tip if landed else branches.tips[default]
     policy = standing_policy(repo, policy_commit).policy
     if policy.reviewers:
@@ -49,13 +51,26 @@ def judged_request(checkout: Checkout, request: Request) -> Push:
         head=span.head,
         files=tuple(trees.diff(repo, span.base, span.head)),
         policy_commit=policy_commit,
-        target=request.target,
+        target=target,
         target_tip=span.target_tip,
         remote=branches.remote,
         default_branch=default,
         store_tips=(branches.store,) if branches.store else (),
     )
-    return Push(repo, "ci", [replace(change, branch=name) for name in _sources(checkout, request)], None, policy)
+    changes = [replace(change, branch=name) for name in _sources(checkout, request, target)]
+    return Push(repo, "ci", changes, None, policy)
+
+
+def _implied_target(checkout: Checkout, request: Request, default: str) -> str:
+    """An event that names no target means the default branch, if its base is a commit of that branch."""
+    repo, base = checkout.repo, request.base
+    checkout.fetch_branches([default])
+    if base is None and request.result and checkout.obtain(request.result):
+        parents = repo.commit(request.result).parents
+        base = parents[0] if parents[1:] == (request.source,) else None
+    if not holds(repo, checkout.branches.tips[default], base):
+        raise CannotCheckError("the CI service does not say which branch the request goes to", "add --target BRANCH")
+    return default
 
 
 def _services_merge(checkout: Checkout, request: Request, tip: str) -> _Span | None:
@@ -68,7 +83,7 @@ def _services_merge(checkout: Checkout, request: Request, tip: str) -> _Span | N
     if result is None or not checkout.obtain(result):
         return None
     parents = checkout.repo.commit(result).parents
-    if parents[1:] == (request.source,) and _holds(checkout.repo, tip, parents[0]):
+    if parents[1:] == (request.source,) and holds(checkout.repo, tip, parents[0]):
         return _Span(parents[0], parents[0], result)
     return None
 
@@ -77,9 +92,9 @@ def _own_merge(checkout: Checkout, request: Request, tip: str) -> _Span:
     repo, source = checkout.repo, required(request.source, "the request's commit")
     checkout.require(source, "the request's commit", request.source_ref)
     source = repo.peel(source)
-    span = _merged(repo, tip, source)
-    # Once the request has been merged or squashed, merging it again would change nothing, and pass for that reason.
-    if request.base and repo.tree_of(span.base) == repo.tree_of(span.head) and _holds(repo, tip, request.base):
+    span = _merged(repo, before_merging(repo, tip, source), source)
+    # After a fast-forward or a squash, merging the request again would change nothing, and pass for that reason.
+    if request.base and repo.tree_of(span.base) == repo.tree_of(span.head) and holds(repo, tip, request.base):
         return _merged(repo, request.base, source)
     return span
 
@@ -90,15 +105,11 @@ def _merged(repo: Repository, tip: str, source: str) -> _Span:
     return _Span(tip, repo.merge_base(tip, source), source)
 
 
-def _holds(repo: Repository, tip: str, commit: str | None) -> bool:
-    return commit is not None and repo.kind(commit) == "commit" and not repo.commits(commit, [tip])
-
-
-def _sources(checkout: Checkout, request: Request) -> list[str | None]:
-    """A merge queue names no source branch, so it is each branch that stands at the request's tip."""
-    if request.branch or not request.source_ref or request.source:
+def _sources(checkout: Checkout, request: Request, target: str) -> list[str | None]:
+    """Where the event names no source branch, as in a merge queue, it is each branch at the request's tip."""
+    if request.branch:
         return [request.branch]
-    source = checkout.tip_of(request.source_ref)
+    source = request.source or (request.source_ref and checkout.tip_of(request.source_ref))
     tips = checkout.branches.tips
-    names: list[str | None] = [name for name in tips if tips[name] == source and name != request.target]
+    names: list[str | None] = [name for name in tips if tips[name] == source and name != target]
     return names or [None]
