@@ -37,7 +37,7 @@ def judge(change: Change, options: Options = DEFAULTS) -> Report:
 def check(change: Change, policy: Policy, options: Options = DEFAULTS) -> Report:
     findings: list[Finding] = []
     own = None
-    if any(file.path == POLICY_FILE for file in change.files):
+    if change.initial or any(file.path == POLICY_FILE for file in change.files):
         try:
             own = policy_in(change.repo, change.after.entry(POLICY_FILE))
         except PolicyError as error:

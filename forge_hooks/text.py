@@ -42,6 +42,11 @@ def quote(word: str) -> str:
     return "$'" + "".join(chr(b) if 32 <= b < 127 and b not in b"'\\#" else f"\\x{b:02x}" for b in raw) + "'"
 
 
+def pathspec(path: str) -> str:
+    """A shell word that git reads as exactly this path, from any folder of the work tree."""
+    return quote(f":(top,literal){path}" if path[0] in ":!^" or set(path) & set("*?[\\") else f":/{path}")
+
+
 def _from_bytes(word: str) -> bool:
     return all("\udc80" <= char <= "\udcff" for char in word if "\ud800" <= char <= "\udfff")
 

@@ -6,6 +6,7 @@ from forge_hooks.cli.options import source_prefix
 from forge_hooks.cli.parser import set_examples
 from forge_hooks.cli.reporting import say
 from forge_hooks.git.repository import Repository
+from forge_hooks.policy.landing import COMMIT_POLICY
 from forge_hooks.policy.model import POLICY_FILE
 from forge_hooks.setup.trusted import allow_source
 
@@ -23,6 +24,6 @@ def run(args: argparse.Namespace) -> int:
     say(*(f"Allowed {url}" + ("" if url == args.url else " (already in use)") for url in added))
     say(
         "A change is judged by its base's policy, so commit this alone and push it to the default branch first:",
-        f"  git add {POLICY_FILE} && git commit -m 'Allow a package source' {POLICY_FILE}",
+        f"  {COMMIT_POLICY}",
     )
     return 0

@@ -7,6 +7,7 @@ from forge_hooks.cli.reporting import say
 from forge_hooks.git.repository import Repository
 from forge_hooks.lockfiles.survey import Source
 from forge_hooks.output.progress import progress
+from forge_hooks.policy.landing import COMMIT_POLICY
 from forge_hooks.policy.model import POLICY_FILE
 from forge_hooks.policy.source import worktree_policy
 from forge_hooks.setup.git_hooks import CLIENT_HOOKS, install_hooks
@@ -36,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
         say(
             "",
             "Read the policy, then commit it; it counts for pushes once it is on the default branch:",
-            f"  git add {POLICY_FILE} && git commit -m 'Add the forge-hooks policy' {POLICY_FILE}",
+            f"  {COMMIT_POLICY}",
             "To require signed reviews: forge-hooks reviewer add NAME ~/.ssh/id_ed25519.pub",
         )
     return 0

@@ -54,6 +54,10 @@ def revision_range(
     source = _branch_name(repo, branch) or branch_named_by(repo, end)
     if source is None and new == repo.head():
         source = repo.current_branch()
+    policy = policy or standing_policy(repo, old).policy
+    target = _branch_name(repo, target)
+    if target and policy.review.branches and not policy.is_protected(target):
+        _existing_tip(repo, target)  # A misspelt name would switch the review gate off.
     return Change(
         repo=repo,
         mode="range",
@@ -62,14 +66,13 @@ def revision_range(
         files=tuple(trees.diff(repo, base, new)),
         policy_commit=old,
         branch=source,
-        target=_branch_name(repo, target) or branch_named_by(repo, start) or _likely_target(repo, old, source, policy),
+        target=target or branch_named_by(repo, start) or _likely_target(repo, old, source, policy),
         target_tip=old,
     )
 
 
-def _likely_target(repo: Repository, start: str, source: str | None, policy: Policy | None) -> str | None:
+def _likely_target(repo: Repository, start: str, source: str | None, policy: Policy) -> str | None:
     """Where a range goes whose start is no branch name. Guessing nothing would switch the review gate off."""
-    policy = policy or standing_policy(repo, start).policy
     if not policy.review.branches or policy.is_protected(source):
         return source
     try:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +10,16 @@ from forge_hooks.errors import CannotCheckError
 from forge_hooks.git.backend import Staged, UnsupportedError
 from forge_hooks.git.binding import pygit2
 from forge_hooks.git.locate import common_dir_of, locate
-from forge_hooks.git.objects import Entry, FileChange, decode_name, encode_name, entry_of
+from forge_hooks.git.objects import FOLDER, Entry, FileChange, decode_name, encode_name, entry_of
 from forge_hooks.text import quote
 
 _KINDS = {1: "commit", 2: "tree", 3: "blob", 4: "tag"}
 _EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 _INTENT_TO_ADD = 1 << 13
 _SKIP_WORKTREE = 1 << 14
+_ASSUME_UNCHANGED = 1 << 15
+# pygit2's IndexEntry drops those flags, and asking git for them would need git on PATH.
+_NATIVE: Any = pygit2
 _LOOKUP_ERRORS = (KeyError, ValueError, pygit2.GitError)
 _Diff = pygit2.enums.DiffOption
 
@@ -165,11 +169,15 @@ class LibgitBackend:
                 new = None
             if old != new:
                 staged.changes.append(FileChange(path, old, new))
+        # libgit2's diff leaves out a new file that is marked assume-unchanged, as core.ignoreStat marks them all.
+        for path, entry in _assumed_unchanged(index):
+            if not _has_file(base, path):
+                staged.changes.append(FileChange(path, None, entry))
         return staged
 
     def index_entry(self, path: str) -> Entry | None:
-        entry = _raw_entry(self._index(), path)
-        return entry_of(entry.mode, bytes(entry.id.id)[:20].hex()) if entry else None
+        raw = _raw_entry(self._index(), path)
+        return _entry(raw) if raw else None
 
     def unstaged(self, untracked: bool) -> list[str]:
         index = self._index()
@@ -213,12 +221,27 @@ def _open(start: Path, from_env: bool) -> pygit2.Repository:
         raise UnsupportedError from error
 
 
+def _has_file(tree: pygit2.Tree, path: str) -> bool:
+    try:
+        return tree[os.fsdecode(encode_name(path))].filemode != FOLDER
+    except KeyError:
+        return False
+
+
 def _raw_entry(index: pygit2.Index, path: str) -> Any:
-    # pygit2's IndexEntry drops the flags, and asking git for them would need git on PATH for every empty file.
-    binding: Any = pygit2
-    return binding.C.git_index_get_bypath(index._index, encode_name(path), 0)
+    return _NATIVE.C.git_index_get_bypath(index._index, encode_name(path), 0)
+
+
+def _entry(raw: Any) -> Entry | None:
+    return entry_of(raw.mode, bytes(raw.id.id)[:20].hex())
 
 
 def _has_flag(index: pygit2.Index, path: str, flag: int) -> bool:
-    entry = _raw_entry(index, path)
-    return bool(entry and entry.flags_extended & flag)
+    raw = _raw_entry(index, path)
+    return bool(raw and raw.flags_extended & flag)
+
+
+def _assumed_unchanged(index: pygit2.Index) -> list[tuple[str, Entry | None]]:
+    entries = map(_NATIVE.C.git_index_get_byindex, repeat(index._index), range(len(index)))
+    marked = (raw for raw in entries if raw.flags & _ASSUME_UNCHANGED and not raw.flags_extended & _INTENT_TO_ADD)
+    return [(decode_name(_NATIVE.ffi.string(raw.path)), _entry(raw)) for raw in marked]

@@ -26,6 +26,8 @@ class Repository:
     def __init__(self, path: Path | None = None, *, plumbing: bool = False) -> None:
         self._from_env = path is None
         self._start = (path or Path.cwd()).resolve()
+        if not self._start.is_dir():
+            raise UsageError(f"there is no folder {self._start}")
         self._plumbing_only = plumbing
         if self._from_env:
             _anchor_index_variable(self._start)

@@ -18,6 +18,9 @@ class Problem(NamedTuple):
 def inconsistencies(policy: Policy) -> Iterator[Problem]:
     yield from _lockfile_problems(policy.lockfiles)
     yield from _key_problems(policy)
+    yield from _ref_names(("review", "branches"), policy.review.branches)
+    for role in policy.scope.roles:
+        yield from _ref_names(("scope", "roles", role.name, "branches"), role.branches)
     yield from _unknown_names(policy, ("review", "maintainers"), policy.review.maintainers)
     for number, rule in enumerate(policy.review.rules):
         yield from _unknown_names(policy, ("review", "rules", number, "reviewers"), rule.reviewers or ())
@@ -64,6 +67,13 @@ def _key_problems(policy: Policy) -> Iterator[Problem]:
             if owner != reviewer.name:
                 message = f"reviewers {owner} and {reviewer.name} have the same key, so one signer would count as two"
                 yield Problem(where, message, "give each reviewer a key of their own")
+
+
+def _ref_names(where: Where, branches: tuple[str, ...]) -> Iterator[Problem]:
+    for number, glob in enumerate(branches):
+        if "refs/heads/" in glob:
+            short = glob.replace("refs/heads/", "")
+            yield Problem((*where, number), f"{glob} is a ref's name, and would match no branch", f'write "{short}"')
 
 
 def _unknown_names(policy: Policy, where: Where, names: tuple[str, ...]) -> Iterator[Problem]:

@@ -9,9 +9,12 @@ from forge_hooks.git.history import first_parent_line
 from forge_hooks.git.trees import diff, entry_at
 from forge_hooks.policy.model import POLICY_FILE, Policy
 from forge_hooks.policy.source import policy_at
-from forge_hooks.text import quote
+from forge_hooks.text import pathspec, quote
 
-_COMMIT = "git commit -m 'Update the forge-hooks policy'"
+_FILE = pathspec(POLICY_FILE)
+_COMMIT = "git commit -m 'Set the forge-hooks policy'"
+
+COMMIT_POLICY = f"git add {_FILE} && {_COMMIT} {_FILE}"
 
 
 class RemotePolicy(NamedTuple):
@@ -44,7 +47,7 @@ def fix_for_unlanded_edit(change: Change) -> str:
     if change.head is None:
         return (
             f"the edited {POLICY_FILE} allows this, but it counts only once it has landed. Commit it alone, and push "
-            f"that commit to the default branch first: git add {POLICY_FILE} && {_COMMIT} {POLICY_FILE}"
+            f"that commit to the default branch first: {COMMIT_POLICY}"
         )
     remote = change.remote or default_remote(change.repo, change.target) or "origin"
     branch = change.default_branch or change.target or "main"
@@ -64,6 +67,6 @@ def landing_push(change: Change, remote: str, branch: str) -> str:
         if commit.parents == (landed,) and [file.path for file in diff(repo, landed, commit.id)] == [POLICY_FILE]:
             return f"git push {quote(remote)} {commit.id[:12]}:{destination}"
     return (
-        f"git switch -c policy-first {str(landed)[:12]} && git checkout {str(tip)[:12]} -- {POLICY_FILE} && "
-        f"{_COMMIT} && git push {quote(remote)} HEAD:{destination}; then rebase this change on it"
+        f"git switch -c policy-first {str(landed)[:12]} && git checkout {str(tip)[:12]} -- {_FILE} && "
+        f"{_COMMIT} && git push {quote(remote)} HEAD:{destination} && git switch -"
     )

@@ -58,7 +58,7 @@ def governing_policy(change: Change) -> Policy:
         except PolicyError:
             return Policy()  # The gate refuses the change for bringing it.
     policy, fault = standing_policy(change.repo, change.policy_commit)
-    if fault and not any(file.path == POLICY_FILE for file in change.files):
+    if fault and not change.deletes_ref and not any(file.path == POLICY_FILE for file in change.files):
         raise PolicyError(
             f"the policy that judges this change, in commit {str(change.policy_commit)[:12]}, is invalid: {fault}",
             f"{fault.fix}; then commit and land that repair first",

@@ -2,19 +2,17 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
 from typing import NamedTuple
 
 from forge_hooks.change import Change
+from forge_hooks.errors import CannotCheckError
 from forge_hooks.findings import Finding, PathClass, empty_split
 from forge_hooks.git.branches import branch_tip, default_branch
 from forge_hooks.git.history import own_changes
 from forge_hooks.git.trees import entry_at
 from forge_hooks.scope.classes import Classifier, Limit
-from forge_hooks.scope.explain import finding_for
+from forge_hooks.scope.explain import finding_for, history_fix, undo_fix, untrack_fix
 from forge_hooks.text import quote
-
-_PATHS_IN_A_FIX = 20
 
 
 class Outcome(NamedTuple):
@@ -28,11 +26,14 @@ def check_change(change: Change, classifier: Classifier, approved_by_human: Call
     for file in change.files:
         if all(entry_at(change.repo, parent, file.path) != file.new for parent in change.merged):
             outcome.split[classifier.classify(file.path, deleted=file.new is None)].append(file.path)
+    for refused in (outcome.split["out_of_scope"], outcome.split["reserved"]):
+        if refused and change.head is None and all(limit.kind == "role" for limit in classifier.limits):
+            refused[:] = _not_put_back(change, refused)
     work = [path for path in outcome.split["work"] if not classifier.is_forbidden(path)]
     added_in = _forbidden_in_history(change, classifier)
     outcome.split["forbidden"] = sorted({*outcome.split["forbidden"], *added_in})
     for path_class, paths in outcome.split.items():
-        fix = _history_fix(change, added_in) if path_class == "forbidden" and added_in else _undo(change, paths)
+        fix = history_fix(change, added_in) if path_class == "forbidden" and added_in else undo_fix(change, paths)
         for path in paths:
             if finding := finding_for(classifier, path, path_class, fix):
                 if path in added_in:
@@ -47,7 +48,7 @@ def audit(paths: Iterable[str], classifier: Classifier) -> Outcome:
     """Tracked files that are forbidden."""
     split = empty_split()
     split["forbidden"] = sorted(filter(classifier.is_forbidden, paths))
-    fix = f"git rm --cached -- {_words(split['forbidden'])}"
+    fix = untrack_fix(split["forbidden"])
     findings = (finding_for(classifier, path, "forbidden", fix) for path in split["forbidden"])
     return Outcome([finding for finding in findings if finding], split)
 
@@ -79,6 +80,16 @@ def spec_findings(
         )
 
 
+def _not_put_back(change: Change, paths: list[str]) -> list[str]:
+    """Undoing what an earlier commit of the branch should not have done is the way out, not another offence."""
+    try:
+        tip = _destination_tip(change)
+        fork = change.repo.merge_base(tip, change.base) if tip and change.base else change.base
+    except CannotCheckError:
+        return paths
+    return [path for path in paths if change.after.entry(path) != entry_at(change.repo, fork, path)]
+
+
 def _destination_tip(change: Change) -> str | None:
     if change.target_tip and change.target not in (None, change.branch):
         return change.target_tip
@@ -101,26 +112,3 @@ def _forbidden_in_history(change: Change, classifier: Classifier) -> dict[str, s
                 added_in.pop(file.path, None)
                 added_in[file.path] = commit
     return added_in
-
-
-def _history_fix(change: Change, added_in: dict[str, str]) -> str:
-    oldest = change.repo.commit(next(reversed(added_in.values())))
-    start = oldest.parents[0][:12] if oldest.parents else "--root"
-    return f"a later deletion is not enough; take it out of the commits that hold it: git rebase --interactive {start}"
-
-
-def _undo(change: Change, paths: list[str]) -> str:
-    words = _words(paths)
-    if change.mode == "staged":
-        return f"git restore --staged -- {words}" if change.base else f"git rm --cached -- {words}"
-    if change.mode == "worktree":
-        return f"git stash push --include-untracked -- {words}"
-    if change.base is None:
-        return f"git rm --cached -- {words} && git commit"
-    return f"git restore --source={change.base[:12]} --staged --worktree -- {words} && git commit"
-
-
-def _words(paths: list[str]) -> str:
-    # Git reads these as patterns, which would take `app/[id].js` for `app/i.js`.
-    literal = (f":(literal){path}" if path[0] == ":" or set(path) & set("*?[\\") else path for path in paths)
-    return " ".join(map(quote, islice(literal, _PATHS_IN_A_FIX)))

@@ -1,7 +1,11 @@
-"""What is said about a path of each class."""
+"""What is said about a path of each class, and the way out."""
 
+from forge_hooks.change import Change
 from forge_hooks.findings import Finding, PathClass
 from forge_hooks.scope.classes import Classifier
+from forge_hooks.text import pathspec
+
+_PATHS_IN_A_FIX = 20
 
 
 def finding_for(classifier: Classifier, path: str, path_class: PathClass, fix: str | None) -> Finding | None:
@@ -28,3 +32,31 @@ def finding_for(classifier: Classifier, path: str, path_class: PathClass, fix: s
         bounds = f"may change only {', '.join(limit.paths)}" if limit.paths else "is read-only"
         code, message, cause = "path-out-of-scope", f"{limit} {bounds}", f"outside {limit}"
     return Finding(gate="scope", code=code, path=path, message=f"{path} is refused: {message}", fix=fix, cause=cause)
+
+
+def undo_fix(change: Change, paths: list[str]) -> str:
+    """No fix destroys what is in the work tree."""
+    if change.base is None and change.mode == "worktree":
+        return "move it out of the work tree, or list it in .gitignore"
+    if change.base is None:
+        return untrack_fix(paths) + (" && git commit" if change.head else "")
+    if change.mode == "staged":
+        return f"git restore --staged -- {_words(paths)}"
+    if change.mode == "worktree":
+        return f"git stash push --include-untracked -- {_words(paths)}"
+    return f"git restore --source={change.base[:12]} --staged -- {_words(paths)} && git commit"
+
+
+def untrack_fix(paths: list[str]) -> str:
+    return f"git rm --cached --force -- {_words(paths)}"
+
+
+def history_fix(change: Change, added_in: dict[str, str]) -> str:
+    """`added_in` has the oldest commit last."""
+    oldest = change.repo.commit(next(reversed(added_in.values())))
+    start = oldest.parents[0][:12] if oldest.parents else "--root"
+    return f"a later deletion is not enough; take it out of the commits that hold it: git rebase --interactive {start}"
+
+
+def _words(paths: list[str]) -> str:
+    return " ".join(map(pathspec, paths[:_PATHS_IN_A_FIX]))

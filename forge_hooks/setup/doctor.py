@@ -8,6 +8,7 @@ from forge_hooks.git.branches import default_branch, default_remote, own_branche
 from forge_hooks.git.remote import live_branches
 from forge_hooks.git.repository import Repository
 from forge_hooks.git.trees import entry_at
+from forge_hooks.policy.landing import COMMIT_POLICY
 from forge_hooks.policy.model import POLICY_FILE, Policy
 from forge_hooks.policy.source import standing_policy, worktree_policy
 from forge_hooks.review.keys import find_key
@@ -58,7 +59,7 @@ def _policy_problems(repo: Repository, commit: str | None, fault: PolicyError | 
     if entry_at(repo, commit, POLICY_FILE):
         return ()
     written = repo.work_dir and (repo.work_dir / POLICY_FILE).exists()
-    fix = f"git add {POLICY_FILE} && git commit {POLICY_FILE}" if written else "in a clone, run: forge-hooks init"
+    fix = COMMIT_POLICY if written else "in a clone, run: forge-hooks init"
     return [problem("policy-missing", f"no {POLICY_FILE} is committed, so the defaults apply", fix, "warning")]
 
 

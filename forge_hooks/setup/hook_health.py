@@ -8,12 +8,12 @@ from functools import cache
 from pathlib import Path
 
 from forge_hooks.findings import Finding, Severity
+from forge_hooks.git.hooks_folder import hooks_folder
 from forge_hooks.git.repository import Repository
 from forge_hooks.setup.git_hooks import (
     CLIENT_HOOKS,
     SERVER_HOOKS,
     content,
-    hooks_folder,
     installed_shim,
     interpreter_of,
     is_framework_hook,

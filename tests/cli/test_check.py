@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.support import PROGRAM, Repo, npm_lock
+from tests.support import PROGRAM, Repo, make_key, npm_lock
 
 POLICY = '[lockfiles]\nallow = ["npm.corp.example"]\n[scope]\nforbidden = ["**/.env"]\n'
 
@@ -39,7 +39,7 @@ def test_a_refusal_as_the_user_reads_it(bad):
         "\n"
         "error[path-forbidden]: .env is refused: the policy forbids committing this path\n"
         "  --> .env\n"
-        "   = fix: git restore --staged -- .env\n"
+        "   = fix: git restore --staged -- :/.env\n"
         "\n"
         "forge-hooks: refused (staged, 2 files): 4 errors\n"
     )
@@ -61,7 +61,7 @@ def test_json(bad):
                 "line": None,
                 "package": None,
                 "message": ".env is refused: the policy forbids committing this path",
-                "fix": "git restore --staged -- .env",
+                "fix": "git restore --staged -- :/.env",
             }
         ],
         "scope": {
@@ -101,6 +101,17 @@ def test_a_range_runs_from_the_merge_base_under_the_starts_policy(repo):
     result = repo.check("--range", "main..side")
     assert (result.json["base"], result.json["head"], result.codes()) == (fork, head, {"path-forbidden"})
     assert result.json["scope"]["work"] == []
+
+
+def test_a_range_needs_review_however_its_target_is_spelled(repo, tmp_path):
+    repo.forge_ok("reviewer", "add", "lead", f"{make_key(tmp_path, 'lead')}.pub")
+    start = repo.commit()
+    repo.git("switch", "-c", "side")
+    repo.commit({"a": "a"})
+    assert repo.check("--range", "main..side").codes() == {"review-missing"}
+    assert repo.check("--range", f"{start}..HEAD").codes() == {"review-missing"}
+    assert repo.check("--range", "main..side", "--target", "mian").code == 2
+    assert repo.check("--range", "main..side", "--target", "side").code == 0
 
 
 def test_all_reports_old_debts_under_the_work_trees_policy(bad):

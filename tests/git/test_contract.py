@@ -66,6 +66,15 @@ def test_intent_to_add_is_not_staged(any_repo, opened):
     assert modes(worktree_changes(repository, repository.head(), untracked=False)) == {"later.txt": (None, FILE)}
 
 
+def test_files_that_are_assumed_unchanged_are_seen(any_repo, opened):
+    base = any_repo.git("rev-parse", "HEAD")
+    any_repo.git("config", "core.ignoreStat", "true")
+    expected = edit_everything(any_repo)
+    any_repo.stage()
+    assert modes(staged_changes(opened(any_repo), base)) == expected
+    assert staged_changes(opened(any_repo), any_repo.commit()) == []
+
+
 def test_a_file_and_a_folder_swap_places(any_repo, opened):
     base = any_repo.git("rev-parse", "HEAD")
     any_repo.git("rm", "-r", "a.txt", "src")

@@ -77,8 +77,7 @@ def test_a_commit_cannot_loosen_its_own_policy(hooked):
     hooked.stage({"forge-hooks.toml": POLICY.replace("npm.corp", "elsewhere"), **FOREIGN})
     [finding] = hooked.check().json["findings"]
     assert finding["code"] == "source-not-allowed"
-    assert "git commit -m 'Update the forge-hooks policy' forge-hooks.toml" in finding["fix"]
-    assert hooked.run("sh", "-c", finding["fix"].partition("first: ")[2]).code == 0
+    assert hooked.run("sh", "-c", finding["fix"].partition("first: ")[2], cwd="src").code == 0
     assert hooked.try_commit().code == 0
 
 
@@ -111,7 +110,7 @@ def test_a_name_that_is_not_utf8_is_shown_and_its_fix_can_be_pasted(hooked):
     assert hooked.check().json["scope"]["forbidden"] == [".env\\xff\x1b[2J[x]"]
     shown = hooked.forge("check").out
     assert "\x1b" not in shown and ".env\\xff\\x1b[2J" in shown
-    assert hooked.run("bash", "-c", shown.partition("= fix: ")[2].splitlines()[0]).code == 0
+    assert hooked.run("bash", "-c", shown.partition("= fix: ")[2].splitlines()[0], cwd="src").code == 0
     assert hooked.check().json["scope"]["work"] == ["src/a.py"]
     assert hooked.check().code == 0
 

@@ -64,6 +64,22 @@ def test_an_earlier_hook_that_reads_its_own_name_keeps_it(committed):
     assert "I am pre-commit." in committed.try_commit({"a": "a"}).text
 
 
+def test_an_earlier_link_to_a_dispatcher_still_finds_its_work(committed):
+    put_hook(committed, "tools/dispatch", '#!/bin/sh\nexec "$(dirname "$(readlink -f "$0")")/$(basename "$0").sh"\n')
+    put_hook(committed, "tools/pre-commit.sh", "#!/bin/sh\necho linted; exit 1\n")
+    (committed.path / ".git/hooks/pre-commit").symlink_to("../../tools/dispatch")
+    committed.forge_ok("install")
+    result = committed.try_commit()
+    assert result.code and "linted" in result.text
+
+
+def test_hooks_go_where_git_looks_whatever_file_says_so(committed, origin):
+    committed.write({".git/more": "[core]\nhooksPath = elsewhere\n"})
+    committed.git("config", f"includeIf.hasconfig:remote.*.url:{origin.path}.path", "more")
+    assert "each linked work tree" in committed.forge_ok("install").out
+    assert committed.try_commit({".env": "x"}).refused("path-forbidden")
+
+
 def test_an_earlier_hook_that_git_would_not_run_is_not_run(committed):
     committed.write({".git/hooks/pre-commit": "#!/bin/sh\nexit 1\n"})
     committed.forge_ok("install")

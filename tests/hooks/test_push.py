@@ -137,11 +137,37 @@ def test_the_fix_lands_the_policy_first(pushed, origin, alone):
     pushed.commit()
     refusal = push(pushed, "side")
     assert refusal.refused("source-not-allowed")
-    command = refusal.text.partition("land that first: ")[2].splitlines()[0].partition(";")[0]
+    command = refusal.text.partition("land that first: ")[2].splitlines()[0]
     assert command.startswith("git push" if alone else "git switch")
     assert pushed.run("sh", "-c", command).code == 0
     assert origin.git("diff", "--name-only", "main~1", "main") == "forge-hooks.toml"
-    assert passes(push(pushed, "side"))
+    assert passes(push(pushed, "HEAD")) and pushed.git("branch", "--show-current") == "side"
+
+
+def test_the_fix_for_a_role_can_be_committed_and_loses_nothing(pushed):
+    pushed.forge_ok("install")
+    pushed.git("switch", "-c", "agent/docs/x")
+    pushed.commit({"src/a.py": "strayed", "src/new.py": "new", "docs/a.md": "a"})
+    pushed.write({"src/a.py": "not committed yet"})
+    fix = push(pushed, "HEAD").text.partition("= fix: ")[2].splitlines()[0]
+    assert pushed.run("sh", "-c", f"{fix} -m undo", cwd="docs").code == 0
+    assert passes(push(pushed, "HEAD")) and pushed.read("src/a.py") == "not committed yet"
+
+
+def test_a_first_push_with_an_invalid_policy(repo, install):
+    repo.commit({"forge-hooks.toml": f"bogus = 1\n{POLICY}"})
+    repo.commit({".env": "x"})
+    install()
+    assert push(repo, "main").refused("policy-invalid")
+
+
+def test_an_invalid_base_stops_changes_but_not_deletions(repo, install):
+    repo.commit({"forge-hooks.toml": "bogus = 1"})
+    repo.git("push", "origin", "main", "main:old")
+    install()
+    repo.commit({"a": "a"})
+    assert push(repo, "main").refused("policy-invalid")
+    assert passes(push(repo, ":old"))
 
 
 def test_an_invalid_policy_cannot_land(pushed):

@@ -81,6 +81,7 @@ def test_every_key_is_optional():
         ("[review]\nmax_rounds = 0\n", 2, "at least 1"),
         ('[reviewers.a]\nkind = "humann"\n', 2, 'did you mean "human"'),
         ("version = 2\nnew = true\n", 1, "upgrade forge-hooks"),
+        ('[scope.roles.r]\nbranches = ["refs/heads/x/*"]\n', 2, 'write "x/*"'),
         ("version = 0\n", 1, "must be 1"),
         ("\n[scope\n", 2, "not valid TOML"),
         ("<<<<<<< ours\n", 1, "conflict markers"),
