@@ -3,7 +3,9 @@
 Every commit comes through here, so the rules are imported only once there is a file to judge.
 """
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from forge_hooks.errors import UsageError
@@ -24,6 +26,19 @@ class Audit(NamedTuple):
     files: int
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Judging makes many objects and little garbage, so searching them again and again is wasted time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def check_change(
     before: Snapshot,
     after: Snapshot,
@@ -49,6 +64,7 @@ def check_change(
     return Outcome(comparison.findings(paths), comparison.packages(paths))
 
 
+@_collector_paused()
 def audit(
     snapshot: Snapshot, paths: Sequence[str] | None, policy: LockfilePolicy, *, ignore_case: bool = False
 ) -> Audit:

@@ -1,11 +1,9 @@
 """From a path in a snapshot to a `Lockfile`: limits, encodings, and the format's reader."""
 
 import codecs
-import gc
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from importlib import import_module
 
 from forge_hooks.errors import CannotCheckError
@@ -64,8 +62,7 @@ def read_lockfile(snapshot: Snapshot, path: str) -> Lockfile:
         del data
         if lock.text and not lock.text.isspace():
             _refuse_conflict(lock.text)
-            with _collector_paused():
-                getattr(import_module(f"forge_hooks.lockfiles.{module}"), function)(lock)
+            getattr(import_module(f"forge_hooks.lockfiles.{module}"), function)(lock)
     except UnreadableError as error:
         # A newer version may have a shape that we do not know, which is no fault of the file.
         lock.unreadable = None if lock.unsupported else error
@@ -73,18 +70,6 @@ def read_lockfile(snapshot: Snapshot, path: str) -> Lockfile:
         lock = Lockfile(path, form, lock.sibling)
         lock.unreadable = UnreadableError("it needs more memory than there is")
     return lock
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Parsing makes many objects and no garbage, so searching them again and again is wasted time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _content(snapshot: Snapshot, path: str) -> bytes:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from forge_hooks.addresses import prefix_of
+from forge_hooks.findings import Severity
 from forge_hooks.lockfiles.entries import Entry, Home, Lockfile, UnreadableError
 from forge_hooks.lockfiles.formats.python import local_path
 from forge_hooks.lockfiles.hashes import Hash, from_base64, from_labelled
@@ -94,17 +95,9 @@ def _entries(section: _Section, checksums: dict[_Key, tuple[tuple[Hash, ...], in
     for key, number in gems if section.title == "GEM" else ():
         hashes, hash_line = (checksums or {}).get(key, ((), number))
         # Bundler lists a gem bare when its server gives no checksum.
-        yield Entry(
-            key[0],
-            key[1],
-            "configured",
-            "",
-            number,
-            hashes,
-            None if checksums is None else "warning",
-            hash_line,
-            key[2],
-        )
+        if_unhashed: Severity | None = None if checksums is None else "warning"
+        name, version, platform = key
+        yield Entry(name, version, "configured", "", number, hashes, if_unhashed, hash_line, platform)
 
 
 def _source(title: str, name: str, version: str, remote: str, revision: str, number: int) -> Entry:

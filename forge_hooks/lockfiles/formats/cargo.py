@@ -28,9 +28,8 @@ def read(lock: Lockfile) -> None:
             for edge in texts_at(package, key):
                 source = edge.partition("(")[2].removesuffix(")")
                 if source and source.partition("#")[0] not in sources:
-                    lock.entries.append(
-                        _source(edge.partition(" ")[0], "", source, (package, key))._replace(commit=None)
-                    )
+                    entry = _source(edge.partition(" ")[0], "", source, (package, key))
+                    lock.entries.append(entry._replace(commit=None))
 
 
 def _remote(name: str, version: str, package: Table, metadata: Table) -> Entry:

@@ -30,14 +30,8 @@ def _read_package(lock: Lockfile, package: Table) -> None:
     if dist:
         lock.entries.append(_dist(name, version, dist, commit)._replace(is_public=is_public))
     if source:
-        entry = repository(
-            name,
-            version,
-            text_at(source, "type"),
-            text_at(source, "url"),
-            text_at(source, "reference"),
-            (source, "url"),
-        )
+        system, url, reference = (text_at(source, key) for key in ("type", "url", "reference"))
+        entry = repository(name, version, system, url, reference, (source, "url"))
         # Beside an archive, the repository is only a fallback, and some registries name it by a tag.
         lock.entries.append(entry._replace(is_public=is_public, commit=None if dist else entry.commit))
     for node in (dist, source):

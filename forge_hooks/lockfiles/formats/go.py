@@ -10,10 +10,7 @@ def read(lock: Lockfile) -> None:
             continue
         if len(fields) != 3:
             raise UnreadableError("a line is not a module, a version and a hash", number)
-        module, (version, _, file), (algorithm, _, digest) = (
-            fields[0],
-            fields[1].partition("/"),
-            fields[2].partition(":"),
-        )
+        module, (version, _, file) = fields[0], fields[1].partition("/")
+        algorithm, _, digest = fields[2].partition(":")
         found = from_base64("sha256", digest) if algorithm == "h1" else MALFORMED
         lock.entries.append(Entry(module, version, "configured", "", number, (found,), file=file))

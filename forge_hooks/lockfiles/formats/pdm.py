@@ -17,24 +17,16 @@ def read(lock: Lockfile) -> None:
     files_of = {(python_name(key.partition(" ")[0]), key.partition(" ")[2]): tables_at(files, key) for key in files}
     for package in tables_at(root, "package"):
         name, version = python_name(text_at(package, "name")), text_at(package, "version")
-        lock.entries += _entries(
-            name, version, package, [*tables_at(package, "files"), *files_of.get((name, version), ())]
-        )
+        listed = [*tables_at(package, "files"), *files_of.get((name, version), ())]
+        lock.entries += _entries(name, version, package, listed)
 
 
 def _entries(name: str, version: str, package: Table, files: list[Table]) -> Iterator[Entry]:
     systems = [system for system in VERSION_CONTROL if system in package]
     for system in systems:
         location, asked = split_revision(text_at(package, system))
-        entry = repository(
-            name,
-            version,
-            system,
-            location,
-            text_at(package, "revision") or text_at(package, "ref") or asked,
-            (package, system),
-        )
-        yield entry
+        revision = text_at(package, "revision") or text_at(package, "ref") or asked
+        yield repository(name, version, system, location, revision, (package, system))
     if "path" in package:
         yield Entry(name, version, "path", text_at(package, "path").replace("${PROJECT_ROOT}", "."), (package, "path"))
     if "url" in package:

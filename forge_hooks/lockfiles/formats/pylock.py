@@ -16,13 +16,11 @@ def read(lock: Lockfile) -> None:
     read_sources(lock, root)  # not in the standard, but Pipenv obeys it
     for package in tables_at(root, "packages"):
         name, version = python_name(text_at(package, "name")), text_at(package, "version")
-        kinds = sum(key in package for key in ("vcs", "directory", "archive")) + bool(
-            package.get("sdist") or package.get("wheels")
-        )
+        has_files = bool(package.get("sdist") or package.get("wheels"))
+        kinds = has_files + sum(key in package for key in ("vcs", "directory", "archive"))
         if kinds > 1:
-            lock.mismatch(
-                name, version, "has several kinds of source, and installers differ on which counts", (package, "name")
-            )
+            text = "has several kinds of source, and installers differ on which counts"
+            lock.mismatch(name, version, text, (package, "name"))
         if not kinds:
             lock.entries.append(Entry(name, version, "configured", "", (package, "name"), (), file=ANY_FILE))
         lock.entries += _direct(name, version, package)

@@ -70,9 +70,10 @@ def _options(text: str, number: int) -> Iterator[tuple[str, str]]:
     for word in words:
         if not word.startswith("-"):
             continue  # pip ignores it too
-        given, has_value, value = (
-            word.partition("=") if word[1:2] == "-" else (_SHORT.get(word[:2], "?"), word[2:], word[2:])
-        )
+        if word.startswith("--"):
+            given, has_value, value = word.partition("=")
+        else:
+            given, has_value, value = _SHORT.get(word[:2], "?"), word[2:], word[2:]
         # Any unambiguous beginning of an option is that option.
         matches = [name for name in (*_FLAGS, *_WITH_VALUE) if name.startswith(given)]
         if given not in matches and len(matches) != 1:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from forge_hooks.lockfiles.entries import Entry, Lockfile, Table, UnreadableError, table_at, tables_at, text_at
+from forge_hooks.lockfiles.entries import Entry, Kind, Lockfile, Table, UnreadableError, table_at, tables_at, text_at
 from forge_hooks.lockfiles.formats.python import archive, distribution, located, repository
 from forge_hooks.lockfiles.hashes import from_labelled
 from forge_hooks.lockfiles.naming import python_name
@@ -12,6 +12,7 @@ from forge_hooks.lockfiles.syntax import toml_file
 
 _LOCAL = ("path", "directory", "editable", "virtual")
 _SOURCES = ("registry", "git", "url", *_LOCAL)
+_REMOTE: dict[str, Kind] = {"registry": "index", "index": "index", "git": "git", "url": "archive"}
 
 
 def read(lock: Lockfile) -> None:
@@ -64,13 +65,8 @@ def _not_locked(waiting: list[Any], locked: dict[str, list[str]]) -> Iterator[En
             waiting += node.values()
         elif isinstance(node, dict) and len(node) > 1:
             name, source = python_name(node["name"]), table_at(node, "source") or node
-            for kind in ("registry", "index", "git", "url"):
-                location, places = text_at(source, kind), locked.get(name, [])
+            places = locked.get(name, [])
+            for key, kind in _REMOTE.items():
+                location = text_at(source, key)
                 if location and location not in places and not any(same_place(location, place) for place in places):
-                    yield located(
-                        name,
-                        "",
-                        "git" if kind == "git" else "archive" if kind == "url" else "index",
-                        location,
-                        (source, kind),
-                    )
+                    yield located(name, "", kind, location, (source, key))

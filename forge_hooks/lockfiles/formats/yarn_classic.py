@@ -61,9 +61,8 @@ def _entry(lock: Lockfile, declared: Declarations, patterns: list[str], node: Ma
             declared.add_spec(alias, asked, at, None)
     # With a range among its patterns, the file stands in for the registry's, unless the project overrides that.
     is_declared = len(specs) == len(wanted) or any(declared.by_project(name, asked.target) for asked in specs)
-    return entry_for(
-        name, version, spec, at, hashes, hash_at, declared=is_declared or bool(specs and not declared.manifest)
-    )
+    is_declared |= bool(specs) and not declared.manifest
+    return entry_for(name, version, spec, at, hashes, hash_at, declared=is_declared)
 
 
 def _real_name(lock: Lockfile, declared: Declarations, wanted: list[tuple[str, Spec]], node: Mapping) -> str:
