@@ -84,6 +84,15 @@ class Change:
     def deletes_ref(self) -> bool:
         return self.ref is not None and self.head is None
 
+    @property
+    def authored_head(self) -> str | None:
+        """`head` as a clone knows it: for a request in CI, the author's tip, since only the job has the merge."""
+        if self.mode == "ci" and self.ref is None and self.head:
+            *first, last = self.repo.commit(self.head).parents or (None,)
+            if first == [self.target_tip]:
+                return last
+        return self.head
+
     @cached_property
     def before(self) -> GitSnapshot:
         return GitSnapshot(self.repo, self.base)

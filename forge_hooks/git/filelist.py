@@ -18,11 +18,6 @@ CONFLICTED = Entry(0, "conflicted")
 """Stands in the index's listing for a path that has several stages."""
 
 
-def on_disk(root: Path, path: str) -> Path:
-    """Paths are git's bytes read as UTF-8. Python names files in the locale's encoding, which may be another."""
-    return root / os.fsdecode(encode_name(path))
-
-
 def committed_and_staged(repo: Repository, head: str | None) -> tuple[Listing, Listing]:
     committed = dict(walk(repo, head))
     changes, conflicts = repo.ask(lambda backend: backend.staged(repo.tree_of(head)))

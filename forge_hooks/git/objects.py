@@ -1,7 +1,9 @@
 """Git's objects as plain values. Ids are hex strings; names are decoded with escaped surrogates."""
 
+import os
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from forge_hooks.errors import CannotCheckError
@@ -46,6 +48,11 @@ def decode_name(raw: bytes) -> str:
 
 def encode_name(name: str) -> bytes:
     return name.encode("utf-8", "surrogateescape")
+
+
+def on_disk(root: Path, path: str) -> Path:
+    """Paths are git's bytes read as UTF-8. Python names files in the locale's encoding, which may be another."""
+    return root / os.fsdecode(encode_name(path))
 
 
 def entry_of(mode: int, object_id: str) -> Entry | None:

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from forge_hooks.errors import CannotCheckError
-from forge_hooks.git.objects import decode_name
+from forge_hooks.git.objects import decode_name, encode_name
 from forge_hooks.text import redact
 
 REPOSITORY_VARIABLES = (
@@ -35,7 +35,7 @@ class Git:
     def start(self, *arguments: str, errors: int = subprocess.PIPE) -> "subprocess.Popen[bytes]":
         try:
             return subprocess.Popen(
-                ["git", *arguments],
+                ["git", *map(encode_name, arguments)],
                 cwd=self._folder,
                 env=self._env,
                 stdin=subprocess.PIPE,

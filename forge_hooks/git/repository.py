@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from forge_hooks.errors import CannotCheckError, UsageError
 from forge_hooks.git.backend import Backend, UnsupportedError
 from forge_hooks.git.locate import STATE_FOLDER, locate
-from forge_hooks.git.objects import Commit, RawTree, parse_commit, parse_tree
+from forge_hooks.git.objects import Commit, RawTree, on_disk, parse_commit, parse_tree
 
 if TYPE_CHECKING:
     from forge_hooks.git.process import Git
@@ -124,7 +124,7 @@ class Repository:
 
     def size(self, object_id: str) -> int:
         if object_id in self.unstored:
-            return (self.root / self.unstored[object_id]).lstat().st_size
+            return on_disk(self.root, self.unstored[object_id]).lstat().st_size
         header = self._backends[0].header(object_id)
         if header is None:
             raise self._missing(object_id)
@@ -132,7 +132,7 @@ class Repository:
 
     def read(self, object_id: str) -> bytes:
         if path := self.unstored.get(object_id):
-            file = self.root / path
+            file = on_disk(self.root, path)
             raw = os.fsencode(os.readlink(file)) if file.is_symlink() else file.read_bytes()
             if self.blob_id(raw) == object_id:
                 return raw

@@ -6,7 +6,7 @@ import stat
 from pathlib import Path
 
 from forge_hooks.errors import CannotCheckError
-from forge_hooks.git.objects import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Entry, FileChange, decode_name
+from forge_hooks.git.objects import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Entry, FileChange, decode_name, on_disk
 from forge_hooks.git.repository import Repository
 from forge_hooks.git.trees import entry_at
 from forge_hooks.text import quote
@@ -30,7 +30,9 @@ def worktree_changes(repo: Repository, base: str | None, *, untracked: bool = Tr
     by_path = {change.path: change for change in changes}
     for path in {*conflicts, *submodules, *repo.ask(lambda backend: backend.unstaged(untracked))}:
         old = entry_at(repo, base, path)
-        by_path[path] = FileChange(path, old, _on_disk(repo, path, by_path[path].new if path in by_path else old))
+        by_path[path] = FileChange(
+            path, old, _as_git_would_add(repo, path, by_path[path].new if path in by_path else old)
+        )
     return [by_path[path] for path in sorted(by_path) if by_path[path].old != by_path[path].new]
 
 
@@ -67,13 +69,13 @@ def _declared_submodules(repo: Repository) -> list[str]:
     return [path for path in paths if (entry := index_entry(repo, path)) and entry.mode == SUBMODULE]
 
 
-def _on_disk(repo: Repository, path: str, indexed: Entry | None) -> Entry | None:
-    file = repo.root / path
+def _as_git_would_add(repo: Repository, path: str, indexed: Entry | None) -> Entry | None:
+    file = on_disk(repo.root, path)
     try:
         mode = file.lstat().st_mode
     except (FileNotFoundError, NotADirectoryError):
         return None
-    if any((repo.root / folder).is_symlink() for folder in Path(path).parents[:-1]):
+    if any(folder.is_symlink() for folder in file.parents[: path.count("/")]):
         return None
     if stat.S_ISDIR(mode):
         commit = submodule_head(file)

@@ -56,9 +56,7 @@ def fix_for_unlanded_edit(change: Change) -> str:
 
 def landing_push(change: Change, remote: str, branch: str) -> str:
     """The command that puts the change's policy, and nothing else, on the default branch."""
-    repo, tip = change.repo, change.head or change.base
-    if change.mode == "ci" and change.ref is None and tip and repo.commit(tip).parents[:-1] == (change.target_tip,):
-        tip = repo.commit(tip).parents[-1]  # Only the CI job has the merge itself.
+    repo, tip = change.repo, change.authored_head or change.base
     landed = change.policy_commit if change.head else repo.ref(f"refs/remotes/{remote}/{branch}")
     destination = quote(f"refs/heads/{branch}")
     for commit in first_parent_line(repo, tip):

@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from forge_hooks.git.filelist import CONFLICTED, on_disk, set_staged
-from forge_hooks.git.objects import SUBMODULE, SYMLINK, Entry
+from forge_hooks.git.filelist import CONFLICTED, set_staged
+from forge_hooks.git.objects import SUBMODULE, SYMLINK, Entry, on_disk
 from forge_hooks.tasks.compare import changed_on_disk, differing
 from forge_hooks.tasks.ignore import prefixes
 from forge_hooks.tasks.quarantine import Quarantine, move

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from forge_hooks.files import write_atomically
-from forge_hooks.git.filelist import on_disk
+from forge_hooks.git.objects import on_disk
 from forge_hooks.tasks.record import STATE_VERSION
 
 

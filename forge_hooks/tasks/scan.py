@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from forge_hooks.errors import CannotCheckError
 from forge_hooks.git.branches import own_branches
-from forge_hooks.git.filelist import committed_and_staged, exclude_files, on_disk
+from forge_hooks.git.filelist import committed_and_staged, exclude_files
 from forge_hooks.git.locate import locate
-from forge_hooks.git.objects import SUBMODULE, SYMLINK, Entry, decode_name
+from forge_hooks.git.objects import SUBMODULE, SYMLINK, Entry, decode_name, on_disk
 from forge_hooks.git.repository import Repository
 from forge_hooks.tasks.hashing import Hasher
 from forge_hooks.tasks.ignore import IgnoreRules

@@ -7,8 +7,8 @@ from contextlib import closing, contextmanager
 from functools import cached_property, partial
 from pathlib import Path
 
-from forge_hooks.git.filelist import CONFLICTED, on_disk, published_blobs
-from forge_hooks.git.objects import SUBMODULE, Entry
+from forge_hooks.git.filelist import CONFLICTED, published_blobs
+from forge_hooks.git.objects import SUBMODULE, Entry, on_disk
 from forge_hooks.git.repository import Repository
 from forge_hooks.policy.model import ScopePolicy
 from forge_hooks.tasks import locks, state

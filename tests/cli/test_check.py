@@ -188,6 +188,14 @@ def test_ctrl_c(repo, tmp_path):
     assert process.returncode == 130
 
 
+def test_a_locale_that_is_not_utf8(bad):
+    bad.write({"café/package-lock.json": npm_lock("mirror.example")})
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    findings = bad.check("--worktree", env=ascii_only).json["findings"]
+    assert findings == bad.check("--worktree").json["findings"]
+    assert "café/package-lock.json" in [finding["path"] for finding in findings]
+
+
 def test_a_terminal_that_cannot_show_a_name(bad):
     bad.stage({"café/.env": "x"})
     assert "caf\\xe9" in bad.forge("check", env={"PYTHONIOENCODING": "ascii"}).out
