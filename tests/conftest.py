@@ -8,7 +8,7 @@ from tests.support import Repo
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-_OUTSIDE_INFLUENCES = ("GIT", "CI", "PRE_COMMIT", "FORGE_HOOKS", "SSH_", "NO_COLOR")
+_OUTSIDE_INFLUENCES = ("GIT", "CI", "PRE_COMMIT", "FORGE_HOOKS", "SSH_", "NO_COLOR", "PYTHONDONTWRITE")
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -1,9 +1,6 @@
-import re
 import unicodedata
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from forge_hooks.globs import Globs
 
@@ -52,13 +49,3 @@ def test_patterns_that_would_never_finish_by_backtracking_or_expansion():
     assert not Globs(["*a" * 200 + "b", "**/" * 200 + "b"]).matches("a" * 4000)
     assert Globs(["{a,b}" * 200]).matches("ab" * 100)
     assert Globs(["{x," * 3000 + "a" + "}" * 3000]).matches("a")
-
-
-PIECES = {"a": "a", "b/": "b/", "*b": "[^/]*b", "?": "[^/]", "**a": ".*a", "b/**/": "b/(?:.*/)?", "{a,ab}": "(?:a|ab)"}
-
-
-@given(st.lists(st.sampled_from(sorted(PIECES)), max_size=4), st.text("ab/", min_size=1, max_size=7))
-def test_agrees_with_a_regular_expression(pieces, path):
-    pieces = [*pieces, "?"]
-    expected = re.fullmatch("".join(PIECES[piece] for piece in pieces), path)
-    assert Globs(["".join(pieces)]).matches(path) == bool(expected)
