@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.ci.hosting import FOREIGN, LAX_POLICY, Job
+from tests.ci.hosting import FOREIGN, LAX_POLICY, POLICY, Job
 from tests.support import Repo
 
 OPEN_REQUESTS = ["pull_request", "pull_request_target", "merge_request", "merged_results"]
@@ -48,6 +48,17 @@ def test_a_request_is_not_judged_by_its_own_policy_even_once_merged(hosting, eve
     landed = job.checkout.git("rev-parse", "HEAD") if event in QUEUES else hosting.merge("topic")
     hosting.origin.git("update-ref", "refs/heads/main", landed)
     assert job.check().codes() == {"source-not-allowed"}
+
+
+def test_a_named_policy_finds_its_reviews(hosting, tmp_path):
+    key, named = hosting.enrol_reviewer(), tmp_path / "central.toml"
+    named.write_text(hosting.author.read("forge-hooks.toml"))
+    hosting.push("topic", {"new": "x"})
+    hosting.author.forge_ok("review", "approve", "--key", key, "--yes")
+    hosting.push("main", {"forge-hooks.toml": POLICY})
+    assert hosting.pull_request("topic").check("--policy", named).code == 0
+    hosting.push("topic", {"new": "y"})
+    assert hosting.pull_request("topic").check("--policy", named).codes() == {"review-stale"}
 
 
 def test_a_rerun_after_a_squash_is_no_empty_pass(hosting):

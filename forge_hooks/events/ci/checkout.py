@@ -63,6 +63,7 @@ class Checkout:
             self.require(tip, f"the tip of {name}")
 
     def fetch_store(self) -> None:
+        """Whether or not the repository's policy has reviewers: one named by `--policy` may."""
         if self.branches.store and self._address:
             from forge_hooks.review.sync import fetch_store
 

@@ -37,8 +37,7 @@ def judged_push(checkout: Checkout, event: Pushed, branch: str | None) -> Push:
         update = update._replace(old=None)
         before = _before(before, update, is_default=False)
     checkout.fetch_branches(needed_branches([update], before, policy) - {update.branch or "", default})
-    if policy.reviewers or update.branch == STORE_BRANCH:
-        checkout.fetch_store()
+    checkout.fetch_store()
     push = push_of(repo, [update], before, "ci")
     if event.doubtful and update.branch == default:
         _require_first_push(checkout, push)

@@ -27,8 +27,7 @@ def judged_request(checkout: Checkout, request: Request) -> Push:
     default = branches.default()
     target = request.target or _implied_target(checkout, request, default)
     checkout.fetch_branches({default, target})
-    if target == STORE_BRANCH:
-        checkout.fetch_store()
+    checkout.fetch_store()
     tip = branches.store if target == STORE_BRANCH else branches.tips.get(target)
     if tip is None:
         raise CannotCheckError(
@@ -42,8 +41,6 @@ def judged_request(checkout: Checkout, request: Request) -> Push:
     landed = target == default and any(holds(repo, tip, commit) for commit in (request.source, span.head))
     policy_commit = span.target_tip if landed else branches.tips[default]
     policy = standing_policy(repo, policy_commit).policy
-    if policy.reviewers:
-        checkout.fetch_store()
     change = Change(
         repo=repo,
         mode="ci",
