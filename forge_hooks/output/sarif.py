@@ -1,5 +1,6 @@
 """SARIF 2.1.0, with the fields that GitHub's code scanning requires."""
 
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -50,15 +51,21 @@ def _invocation(report: Report) -> dict[str, Any]:
 
 def _result(finding: Finding, rule_index: int, fingerprint: str) -> dict[str, Any]:
     path, line = place(finding)
-    artifact = {"uri": quote(path, errors="surrogateescape"), "uriBaseId": "%SRCROOT%"}
     return {
         "ruleId": finding.code,
         "ruleIndex": rule_index,
         "level": finding.severity,
         "message": _message(explained(finding)),
-        "locations": [{"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": line}}}],
+        "locations": [{"physicalLocation": {"artifactLocation": _artifact(path), "region": {"startLine": line}}}],
         "partialFingerprints": {"forgeHooksFinding/v1": fingerprint},
     }
+
+
+def _artifact(path: str) -> dict[str, str]:
+    """`lockfiles FILE` can name a file outside the repository, which has no place below the source root."""
+    if Path(path).is_absolute():
+        return {"uri": Path(path).as_uri()}
+    return {"uri": quote(path, errors="surrogateescape"), "uriBaseId": "%SRCROOT%"}
 
 
 def _message(text: str) -> dict[str, str]:

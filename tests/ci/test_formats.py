@@ -56,6 +56,13 @@ def test_sarif_text_holds_no_placeholder_and_no_link():
     assert json.loads(sarif.render(report))["runs"][0]["results"][0]["message"]["text"] == "{{0}} [x]\\x281)"
 
 
+def test_sarif_names_a_file_outside_the_repository_in_full(repo, tmp_path):
+    file = tmp_path / "package-lock.json"
+    file.write_text(npm_lock("mirror.example"))
+    (result,) = repo.forge("lockfiles", file, "--format", "sarif").json["runs"][0]["results"]
+    assert result["locations"][0]["physicalLocation"]["artifactLocation"] == {"uri": file.as_uri()}
+
+
 def test_gitlab_issues():
     first, _, note = json.loads(gitlab.render(REPORT))
     assert re.fullmatch("[0-9a-f]{64}", first.pop("fingerprint"))
