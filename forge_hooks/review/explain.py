@@ -93,7 +93,13 @@ def _need(case: Case, standing: Standing, rule: Rule) -> str:
 
 
 def _selection(change: Change) -> str:
-    return f"{f'--rev {change.head[:12]}' if change.head else '--staged'} --target {quote(str(change.target))}"
+    """The flags that name the change in a reviewer's clone."""
+    revision = change.head and change.head[:12]
+    if change.mode == "ci" and change.ref is None and change.branch:
+        revision = quote(f"origin/{change.branch}")  # The merge that CI judges is in no clone.
+    elif change.mode == "range" and change.base and not change.repo.remotes():
+        revision = f"{change.base[:12]}..{revision}"  # Nothing else says how much of the target is unreviewed.
+    return f"{f'--rev {revision}' if revision else '--staged'} --target {quote(str(change.target))}"
 
 
 def _stale_approvals(case: Case, standing: Standing) -> Iterator[str]:

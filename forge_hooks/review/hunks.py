@@ -9,6 +9,8 @@ from forge_hooks.git.objects import decode_name
 
 NO_NEWLINE = "\\ No newline at end of file"
 
+_WINDOW = 100
+_GOOD_MATCH = 10
 _TEXT_BYTES = bytes([*b"\t\n\r", *range(32, 127)])
 
 
@@ -19,6 +21,19 @@ class Hunk(NamedTuple):
     """Each starts with a space, `-` or `+`, or is NO_NEWLINE. They are raw: escape them before a terminal."""
 
 
+class _Matcher(difflib.SequenceMatcher[bytes]):
+    def find_longest_match(
+        self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None
+    ) -> difflib.Match:
+        """In a long span, a good match near its middle will do. Seeking the best one is quadratic in the hunks."""
+        if ahi is not None and ahi - alo > 4 * _WINDOW:
+            middle = (alo + ahi) // 2
+            match = super().find_longest_match(middle - _WINDOW, middle + _WINDOW, blo, bhi)
+            if match.size >= _GOOD_MATCH:
+                return match
+        return super().find_longest_match(alo, ahi, blo, bhi)
+
+
 def is_binary(content: bytes) -> bool:
     """Unlike for git, one NUL byte is not enough: a script that holds one still runs."""
     return b"\0" in content and len(content.translate(None, _TEXT_BYTES)) * 4 > len(content)
@@ -26,12 +41,12 @@ def is_binary(content: bytes) -> bool:
 
 def hunks(old: bytes, new: bytes, context: int = 3) -> list[Hunk]:
     before, after = io.BytesIO(old).readlines(), io.BytesIO(new).readlines()
-    # difflib is slow on long files, most of which is the same at both ends.
+    # difflib passes over lines that are frequent, so in a repetitive file it would miss what both ends share.
     head = max(_shared(before, after) - context, 0)
     tail = max(_shared(before[head + context :][::-1], after[head + context :][::-1]) - context, 0)
     before, after = before[head : len(before) - tail], after[head : len(after) - tail]
     found = []
-    for group in difflib.SequenceMatcher(None, before, after).get_grouped_opcodes(context):
+    for group in _Matcher(None, before, after).get_grouped_opcodes(context):
         lines: list[str] = []
         for tag, old_start, old_end, new_start, new_end in group:
             lines += _marked(" " if tag == "equal" else "-", before[old_start:old_end])

@@ -43,7 +43,7 @@ def _removals(repo: Repository, files: Iterable[FileChange]) -> Iterator[Finding
         try:
             rightful = set(layout.locations_of(layout.read_verified(repo, entry)))
         except ValueError as error:
-            rightful = {file.path for file in places if isinstance(error, NewerFormatError)}
+            rightful = {file.path for file in places if isinstance(error, NewerFormatError) and not file.new}
         if gone := next((file for file in places if file.path in rightful), None):
             verb = "changes" if gone.new else "deletes"
             yield _finding("review-record-removed", f"this push {verb} the record {gone.path} of {STORE_BRANCH}")

@@ -129,14 +129,15 @@ def _lacking(repo: Repository, tip: str | None, sources: Iterable[str]) -> dict[
         candidates.update(file.new for file in trees.diff(repo, tip, source) if file.new)
         removed = removed_files(repo, source)
         candidates.update(entry for location, entry in removed if trees.entry_at(repo, tip, location) != entry)
+    only_here = candidates - {entry for _, entry in (removed_files(repo, tip) if tip else ())}
 
     @cache
     def places(entry: Entry | None) -> frozenset[str]:
         try:
             return frozenset(layout.locations_of(layout.read_verified(repo, entry)) if entry else ())
-        except NewerFormatError as error:
-            raise CannotCheckError(f"a record cannot be passed on: {error}", "upgrade forge-hooks") from error
-        except ValueError:
+        except ValueError as error:
+            if isinstance(error, NewerFormatError) and entry in only_here:
+                raise CannotCheckError(f"a local record would be lost: {error}", "upgrade forge-hooks") from error
             return frozenset()
 
     return {

@@ -232,6 +232,11 @@ def test_repository_with_no_remote(tmp_path, keys):
     assert forge(repo, "check", "--range", "HEAD~1..HEAD").refused("review-missing")
     assert forge(repo, *signing, "--rev", "HEAD").code == 0
     assert forge(repo, "check", "--range", "HEAD~1..HEAD").code == 0
+    repo.commit({"a.txt": "two\n"})
+    repo.commit({"a.txt": "three\n"})
+    fix = forge(repo, "check", "--range", "HEAD~2..HEAD", "--format", "json").json["findings"][0]["fix"]
+    assert forge(repo, *signing, *fix.partition("review approve")[2].split()).code == 0
+    assert forge(repo, "check", "--range", "HEAD~2..HEAD").code == 0
 
 
 def test_verdict_needs_no_git_on_the_path(team):
@@ -239,3 +244,14 @@ def test_verdict_needs_no_git_on_the_path(team):
     team.approve()
     team.advance({"a.txt": lines(l20="theirs")})
     assert team.work.check("--range", "main..work", env={"PATH": ""}).code == 0
+
+
+def test_cryptography_is_imported_only_to_verify_a_signature(team):
+    def imports():
+        return team.work.forge("check", env={"PYTHONPROFILEIMPORTTIME": "1"}).err
+
+    team.work.stage({"a.txt": lines(l3="mine")})
+    imports()
+    assert "cryptography" not in imports()
+    team.approve("--staged")
+    assert "cryptography" in imports()

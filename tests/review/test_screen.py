@@ -72,6 +72,12 @@ def test_paths_are_read_from_the_current_folder(team):
     assert "  waiting   src2\n" in table
 
 
+def test_long_file_gets_a_small_hunk_for_each_edit():
+    old, new = ("".join(f"{number}{mark * (number % 50 == 7)}\n}}\n" for number in range(2000)) for mark in ("", "!"))
+    found = hunks(old.encode(), new.encode(), 0)
+    assert [hunk.lines for hunk in found] == [[f"-{number}", f"+{number}!"] for number in range(7, 2000, 50)]
+
+
 contents = st.lists(st.sampled_from([b"a\n", b"b\n", b"c\r\n", b"\n", b"\xff"]), max_size=25).map(b"".join)
 
 

@@ -6,9 +6,15 @@ import subprocess
 import sys
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
+from forge_hooks.git import trees
+from forge_hooks.git.objects import FILE, Entry
 from forge_hooks.git.repository import Repository
 from forge_hooks.review import layout
+from forge_hooks.review.envelope import decode_envelope
+from forge_hooks.review.recovery import removed_files
 from forge_hooks.review.sync import fetch_store, store_state
 from tests.review.team import KINDS, forge, lines, policy_text, records_in
 from tests.support import PROGRAM, Repo
@@ -119,6 +125,21 @@ def test_rejection_is_recovered_from_history_and_put_back(team, damage):
     assert "warning" not in team.is_refused("review-rejected").text
 
 
+store_files = st.dictionaries(st.sampled_from(["a", "b", "a/x", "a/y", "b/x/z"]), st.sampled_from("12"), max_size=3)
+
+
+@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(store_files, min_size=2, max_size=5))
+def test_remembered_losses_are_those_of_the_whole_history(repo, states):
+    opened, tip, expected = Repository(repo.path), None, set()
+    for files in states:
+        entries = {path: Entry(FILE, opened.write("blob", text.encode())) for path, text in files.items()}
+        tree = trees.write_tree(opened, None, entries)
+        expected |= {(file.path, file.old) for file in trees.diff(opened, tip, tree) if file.old}
+        tip = trees.write_commit(opened, tree, [tip] if tip else [], "next")
+        assert removed_files(opened, tip) == expected
+
+
 def test_what_is_remembered_of_another_history_changes_no_verdict(team):
     team.approve()
     clean = team.server.git("rev-parse", "forge-reviews")
@@ -161,6 +182,25 @@ def test_record_of_a_reviewer_who_was_removed_meanwhile_does_not_wedge_the_store
     team.advance({"forge-hooks.toml": policy_text(team.keys, reviewers={"lead": "human"})})
     assert team.try_sign("approve").code == 0
     assert len(records_in(team.server)) == 2
+
+
+def test_record_of_a_later_release_is_neither_dropped_nor_in_the_way(team):
+    team.approve()
+    store = team.store_checkout()
+    file = stored(store)[0]
+    envelope = decode_envelope(file.read_bytes())
+    later = file.with_name(file.name.replace(envelope.id, "0" * 64))
+    later.write_bytes(envelope._replace(payload=b'{"version":2}').encode())
+    store.commit()
+    assert "upgrade forge-hooks" in forge(store, "review", "sync").err and later.exists()
+    push_unguarded(team, store)
+    team.approve(by="bot")
+    store.git("pull")
+    later.unlink()
+    store.commit()
+    team.is_refused("review-record-removed", "forge-reviews", repo=store)
+    push_unguarded(team, store)
+    assert team.try_sign("approve", "--rev", "HEAD", by="second").code == 0
 
 
 def test_unreachable_remote_keeps_the_record(team):
