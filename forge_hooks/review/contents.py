@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from functools import lru_cache
 
 from forge_hooks.change import content_of
 from forge_hooks.git.merge import merge_text
@@ -20,6 +21,7 @@ class Contents:
         self._digests: dict[tuple[str, bool], str] = {}
         self._object_ids: dict[str, str] = {}
         self._merged: dict[str, bytes] = {}
+        self._lines = lru_cache(maxsize=8)(self._count_lines)
 
     def version(self, entry: Entry | None) -> Version | None:
         if entry is None:
@@ -70,8 +72,9 @@ class Contents:
         if before is None or after is None:
             return False
         # A merge invents no line and drops none of its own accord.
-        for version, needed in ((signed.new, after - before), (signed.old, before - after)):
-            if needed and (lines := self._lines(version)) is not None and not needed.keys() <= lines.keys():
+        for version, more, fewer in ((signed.new, after, before), (signed.old, before, after)):
+            needed = {line for line, number in more.items() - fewer.items() if number > fewer[line]}
+            if needed and (content := self.read(version)) is not None and needed.difference(content.split(b"\n")):
                 return False
         return True
 
@@ -85,7 +88,7 @@ class Contents:
             and (self.merge(path, *signed, edit.old) == edit.new or self.merge(path, *edit, signed.old) == signed.new)
         )
 
-    def _lines(self, version: Version) -> Counter[bytes] | None:
+    def _count_lines(self, version: Version) -> Counter[bytes] | None:
         content = self.read(version)
         return None if content is None else Counter(content.split(b"\n"))
 

@@ -10,6 +10,7 @@ from forge_hooks.review.dispute import Objection
 from forge_hooks.review.layout import name_prefix
 from forge_hooks.review.ledger import Signed, human_maintainers
 from forge_hooks.review.proposal import Fate
+from forge_hooks.review.record import Record, Version
 from forge_hooks.review.verdict import Case, Standing, eligible, shortfall
 from forge_hooks.text import count, quote
 
@@ -103,11 +104,18 @@ def _selection(change: Change) -> str:
 
 
 def _stale_approvals(case: Case, standing: Standing) -> Iterator[str]:
-    for old in case.recent_versions(standing.path):
-        found = case.ledger.starting_from(standing.path, "approve", old)
-        for approval in (approval for approval in found if approval.reviewer not in standing.approvers):
-            if why := _why_stale(case, approval, standing.path):
+    path = standing.path
+    later: set[Version | None] = set()
+
+    def worth_a_look(record: Record) -> bool:
+        # Most approvals of a file are of its past, which says nothing about this change.
+        return record.files[path].new not in later or case.proposal.repeats(path, record.files[path])
+
+    for old in case.recent_versions(path):
+        for approval in case.ledger.starting_from(path, "approve", old, worth_a_look):
+            if approval.reviewer not in standing.approvers and (why := _why_stale(case, approval, path)):
                 yield f"the approval by {approval.reviewer.name} {why}"
+        later.add(old)
 
 
 def _why_stale(case: Case, approval: Signed, path: str) -> str | None:

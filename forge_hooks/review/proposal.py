@@ -10,6 +10,8 @@ from forge_hooks.review.contents import CONFLICT, Contents
 from forge_hooks.review.line import Line
 from forge_hooks.review.record import Edit, Version
 
+_LONGEST_STACK = 16
+
 
 class Fate(Enum):
     """What has become of one file's approved edit."""
@@ -69,10 +71,10 @@ class Proposal:
 
     def fate(self, path: str, signed: Edit, base: str | None) -> Fate:
         """Merge the signed edit through each version that the target has had since `base`."""
-        versions = [self.contents.version(entry) for entry in self._line.versions(path, base, self.tip) or ()]
-        if signed.old not in versions:
+        history = [self.contents.version(entry) for entry in self._line.versions(path, base, self.tip) or ()]
+        versions = self._starting_from(path, signed.old, history)
+        if not versions:
             return Fate.UNRELATED
-        versions = versions[versions.index(signed.old) :]
         candidate, edited = self.as_landing(path).new, signed.new
         if edited and len(versions) > 1:
             self._rebuild(path, edited, versions, candidate)
@@ -85,6 +87,20 @@ class Proposal:
                 return Fate.LANDED if kept else Fate.UNDONE
             edited = merged
         return Fate.CARRIES if edited == candidate else Fate.DIFFERS
+
+    def _starting_from(self, path: str, old: Version | None, history: list[Version | None]) -> list[Version | None]:
+        """The history from where it first has the old content.
+
+        An edit may have been signed on top of commits that had not landed. If those were rebased since, the target
+        never has their content as it was, but a run of its steps, moved back to the start, gives it.
+        """
+        for at, version in enumerate(history):
+            if version == old:
+                return history[at:]
+            runs = history[max(at - _LONGEST_STACK, 1) : at]
+            if any(self.contents.merge(path, start, version, history[0]) == old for start in runs):
+                return [old, *history[at:]]
+        return []
 
     def _rebuild(self, path: str, lost: Version, versions: list[Version | None], candidate: Version | None) -> None:
         """Get back content that a rebase dropped, by taking the target's edits out of the candidate.

@@ -31,6 +31,7 @@ class World:
         self.repo = Repository(repo.path)
         self.key = find_key(self.repo, str(keys / "lead"))
         self.states, self.approved, self.spent, self.overtaken = [], [], [], []
+        self.rebased = set()
         self.land(dict.fromkeys(SLOTS, 0))
 
     @property
@@ -62,9 +63,14 @@ class World:
         subject = find_subject(self.repo, self.commit(self.state | edit, self.tip))
         signer = signing.identify(subject, self.key)
         signing.sign_and_store(subject, signer, signing.approval(subject, signer))
-        # As after a rebase, the server may never get the approved content.
-        for file in subject.change.files if self.random.random() < 0.5 else ():
-            (self.repo.git_dir / "objects" / file.new.id[:2] / file.new.id[2:]).unlink()
+        if self.random.random() < 0.6:
+            self.rebased |= {file.new.id for file in subject.change.files}
+
+    def drop_rebased_content(self, head):
+        """A server may never get the content that was approved."""
+        held = {entry.id for commit in self.repo.commits(head) for _, entry in trees.walk(self.repo, commit)}
+        for blob in self.rebased - held:
+            (self.repo.git_dir / "objects" / blob[:2] / blob[2:]).unlink(missing_ok=True)
         self.repo.refresh()
 
     def attempt(self, state):
@@ -87,6 +93,7 @@ class World:
         head = self.tip
         for state in states:
             head = self.commit(state, head)
+        self.drop_rebased_content(head)
         files = tuple(trees.diff(self.repo, self.tip, head))
         commits = {"base": self.tip, "head": head, "policy_commit": self.tip, "target_tip": self.tip}
         change = Change(repo=self.repo, mode="range", files=files, target="main", **commits)

@@ -121,6 +121,40 @@ def test_commits_approved_one_by_one(team):
     team.lands()
 
 
+def test_commits_approved_one_by_one_survive_a_rebase_over_the_same_file(team):
+    for content in (lines(l3="first"), lines(l3="second"), lines(l3="second", l9="third")):
+        team.work.stage({"a.txt": content})
+        team.approve("--staged")
+        team.work.commit()
+    team.work.git("branch", "--move", "work")
+    team.work.git("branch", "main", "origin/main")
+    team.advance({"a.txt": lines(l30="theirs")})
+    team.work.git("rebase", "main")
+    team.lands()
+    team.work.git("revert", "--no-edit", "HEAD")
+    team.approve()
+    team.lands()
+    # Back to the very content that the third approval starts from.
+    team.work.commit({"a.txt": lines(l3="second")})
+    team.approve()
+    team.lands()
+    team.work.commit({"a.txt": lines(l3="second", l9="third")})
+    team.is_refused("review-stale")
+
+
+def test_upper_branch_approved_after_the_lower_was_merged_beside_another_edit(team):
+    team.branch("lower", {"a.txt": lines(l3="lower")})
+    team.approve()
+    team.branch("upper", {"a.txt": lines(l3="lower", l10="upper")}, "lower")
+    team.advance({"a.txt": lines(l30="theirs")})
+    team.work.git("switch", "main")
+    team.work.git("merge", "lower")
+    team.lands()
+    assert "+lower" not in team.approve("--rev", "upper").out
+    team.work.git("merge", "upper")
+    team.lands()
+
+
 def test_commit_approved_on_the_target_survives_a_rebasing_pull(team):
     colleague = team.clone()
     for repo, content in ((team.work, lines(l3="mine")), (colleague, lines(l30="theirs"))):

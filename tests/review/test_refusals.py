@@ -198,6 +198,15 @@ def test_fast_forward_to_a_branch_that_merged_the_target_in(approved):
     approved.is_refused("history-rewritten")
 
 
+def test_upper_edit_cannot_land_without_the_lower_one_it_was_approved_on(team):
+    team.branch("lower", {"a.txt": lines(l3="lower")})
+    team.branch("upper", {"a.txt": lines(l3="lower", l10="upper")}, "lower")
+    team.approve("--rev", "lower..upper")
+    team.is_refused("review-missing")
+    team.work.git("rebase", "--onto", "main", "lower")
+    team.is_refused("review-missing")
+
+
 def test_one_unapproved_commit_among_approved_ones(team):
     for number in range(3):
         team.work.stage({"a.txt": lines(l3=number)})
