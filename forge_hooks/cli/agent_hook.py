@@ -49,11 +49,11 @@ def _reply(agent: str) -> "Reply":
 
 def _objection(event: "Event") -> str:
     if event.is_stop:
-        from forge_hooks.cli.agent_stop import at_stop
+        from forge_hooks.agents.stop import at_stop
 
         findings = at_stop(event.folders)
     else:
-        from forge_hooks.cli.agent_verdict import before_call
+        from forge_hooks.agents.before import before_call
 
         findings = before_call(event)
     text = paragraphs(finding for finding in dict.fromkeys(findings) if finding.severity == "error")

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from forge_hooks.cli.agent_verdict import before_call
+from forge_hooks.agents.before import before_call
 from forge_hooks.errors import CannotCheckError
 from forge_hooks.events.agents.protocol import Event
 from forge_hooks.events.agents.shell import script_actions
