@@ -1,7 +1,7 @@
 """Reading a reviewer's answer. Anything that leaves a doubt about its verdict is no answer."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,9 +29,11 @@ def answer_schema() -> Any:
     return json.loads(SCHEMA_FILE.read_bytes())
 
 
-def read_answer(output: bytes, headers: Sequence[str], paths: Mapping[str, str]) -> Answer:
-    """`paths` leads from each path as the packet spells it to git's spelling."""
+def read_answer(output: bytes, headers: Sequence[str]) -> Answer:
+    """Its findings' paths are as the reviewer spelled them."""
     document = _parsed(output)
+    if isinstance(document, dict) and document.get("passed") is False:
+        document = _without_slips(document)
     _validate(document, len(headers))
     if document["reviewed_hunks"] != list(headers):
         raise NoAnswerError("did not echo the packet's hunks, all and in order, in reviewed_hunks")
@@ -39,13 +41,24 @@ def read_answer(output: bytes, headers: Sequence[str], paths: Mapping[str, str])
         raise NoAnswerError(
             "passed the change, but has findings" if document["passed"] else "failed it with no finding"
         )
-    remarks = []
-    for finding in document["findings"]:
-        path = paths.get(finding["path"].removeprefix("./"))
-        if path is None:
-            raise NoAnswerError(f"has a finding about {finding['path'][:200]}, which is not among the packet's files")
-        remarks.append(Remark(path, finding["line"] and int(finding["line"]), finding["text"].strip()))
-    return Answer(document["passed"], document["summary"].strip(), tuple(dict.fromkeys(remarks)))
+    remarks = (
+        Remark(found["path"], found["line"] and int(found["line"]), found["text"].strip())
+        for found in document["findings"]
+    )
+    return Answer(document["passed"], document["summary"].strip(), tuple(remarks))
+
+
+def _without_slips(rejection: dict[str, Any]) -> dict[str, Any]:
+    """A field too many or a line left out does not void a rejection, since the next try might pass."""
+    kept = {name: value for name, value in rejection.items() if name in answer_schema()["properties"]}
+    if isinstance(kept.get("findings"), list):
+        kept["findings"] = [
+            {"path": found.get("path"), "line": found.get("line") or None, "text": found.get("text")}
+            if isinstance(found, dict)
+            else found
+            for found in kept["findings"][: _MAX_FINDINGS + 1]
+        ]
+    return kept
 
 
 def _parsed(output: bytes) -> Any:

@@ -1,26 +1,32 @@
 """Getting one answer from a reviewer or its fallbacks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from forge_hooks.errors import CannotCheckError, ForgeError
+from forge_hooks.errors import ForgeError
 from forge_hooks.review.subject import Subject
 from forge_hooks.runner.answer import Answer, NoAnswerError, read_answer
 from forge_hooks.runner.command import anchored, writing_flag
 from forge_hooks.runner.copy import throwaway_copy
 from forge_hooks.runner.packet import Exhibit, build_packet
-from forge_hooks.runner.process import cleaning_up_on_signals, run_reviewer
+from forge_hooks.runner.process import Finished, cleaning_up_on_signals, run_reviewer
+from forge_hooks.runner.remarks import placed
 from forge_hooks.runner.secrets import Secrets
 from forge_hooks.runner.watch import Watch
-from forge_hooks.text import quote, well_formed
+from forge_hooks.text import quote
 
 _NAMES_SHOWN = 5
 
 
-class RefusedError(ForgeError):
-    """The run is refused, and nothing is signed."""
+class NoVerdictError(ForgeError):
+    """Nothing is signed."""
 
+    code = "review-unavailable"
+
+
+class RefusedError(NoVerdictError):
     exit_code = 1
 
 
@@ -49,27 +55,26 @@ def ask(subject: Subject, files: Sequence[Exhibit], panel: Panel, tell: Callable
         for command in (panel.commands[0], *panel.commands):
             name = " ".join(command[:2])[:80]
             tell(f"Asking {name} ...")
-            watch = Watch(subject.repo, subject.policy, copy)
             try:
-                return _attempt(anchored(command), packet, files, copy, panel.timeout)
+                with _read_only(name, Watch(subject.repo, subject.policy, copy)):
+                    finished = run_reviewer(anchored(command), packet, copy, panel.timeout)
+                # Outside the watch: this imports, and Python may write its caches to an environment in the work tree.
+                return _answer_in(finished, files, copy)
             except NoAnswerError as error:
                 failures[f"{name} {error}"] = None
                 tell(f"No answer: it {error}")
-            finally:
-                _require_unwritten(name, watch)
-    raise CannotCheckError(
+    raise NoVerdictError(
         f"no reviewer answered, so nothing was signed: {'; '.join(failures)}",
         "run it again, with a longer --timeout or another reviewer as --fallback",
-        code="review-unavailable",
     )
 
 
-def _attempt(command: Sequence[str], packet: bytes, files: Sequence[Exhibit], copy: Path, timeout: float) -> Answer:
-    finished = run_reviewer(command, packet, copy, timeout)
+def _answer_in(finished: Finished, files: Sequence[Exhibit], copy: Path) -> Answer:
     crash = f"exited with code {finished.exit_code}" + (f" ({finished.complaint[:300]})" if finished.complaint else "")
     headers = [hunk.header for file in files for hunk in file.hunks]
     try:
-        answer = read_answer(finished.output, headers, {well_formed(file.path): file.path for file in files})
+        answer = read_answer(finished.output, headers)
+        answer = answer._replace(findings=tuple(dict.fromkeys(placed(answer.findings, files, copy))))
     except NoAnswerError as error:
         raise NoAnswerError(f"{crash} and {error}" if finished.exit_code else str(error)) from error
     # Linters exit with 1 when they have findings. Asking again would be a second chance to pass.
@@ -78,14 +83,19 @@ def _attempt(command: Sequence[str], packet: bytes, files: Sequence[Exhibit], co
     return answer
 
 
-def _require_unwritten(name: str, watch: Watch) -> None:
-    if written := watch.written():
-        more = f" and {len(written) - _NAMES_SHOWN} more" if len(written) > _NAMES_SHOWN else ""
-        raise RefusedError(
-            f"the run of {name} does not count; changed during it: {', '.join(written[:_NAMES_SHOWN])}{more}",
-            "look at `git status`, and take the reviewer's right to write away; if something else wrote it, run again",
-            code="reviewer-not-read-only",
-        )
+@contextmanager
+def _read_only(name: str, watch: Watch) -> Iterator[None]:
+    try:
+        yield
+    finally:
+        if written := watch.written():
+            more = f" and {len(written) - _NAMES_SHOWN} more" if len(written) > _NAMES_SHOWN else ""
+            raise RefusedError(
+                f"the run of {name} does not count; changed during it: {', '.join(written[:_NAMES_SHOWN])}{more}",
+                "look at `git status`, and take the reviewer's right to write away; "
+                "if something else wrote it, run again",
+                code="reviewer-not-read-only",
+            )
 
 
 def _too_large(files: Sequence[Exhibit], size: int, budget: int) -> RefusedError:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 from collections.abc import Sequence
 from itertools import takewhile
@@ -11,6 +12,17 @@ _WRITING_MODE = re.compile(r"(\S*=|-s)?(bypassPermissions|acceptEdits|workspace-
 _TOOL_LIST = re.compile(r"--(allowed-?tools|tools)(?:=(.*))?", re.IGNORECASE)
 _WRITING_TOOL = re.compile(r"\b(Write|(Multi|Notebook)?Edit|Bash|PowerShell)\b")
 _SHELL = re.compile(r"(.*/)?(ba|da|k|z)?sh")
+_NEEDS_A_SHELL = re.compile(r"\|\|?|&&?|;|\d?[<>]\S*")
+
+
+def command_words(text: str) -> list[str]:
+    """A command that was given as one argument. No shell runs it, so what only a shell would do is a ValueError."""
+    words = shlex.split(text)
+    if not words:
+        raise ValueError("it is empty")
+    if re.match(r"\w+=", words[0]) or any(map(_NEEDS_A_SHELL.fullmatch, shlex.split(text, posix=False))):
+        raise ValueError("no shell runs it; put it in a script, or after sh -c")
+    return [os.path.expanduser(word) for word in words]
 
 
 def anchored(command: Sequence[str]) -> list[str]:
@@ -19,8 +31,9 @@ def anchored(command: Sequence[str]) -> list[str]:
     program = os.path.abspath(found) if (found := shutil.which(program)) else program
     if os.path.dirname(program):
         program = os.path.abspath(program)
-    script = next((at for at, word in enumerate(rest) if not word.startswith("-")), None)
-    if script is not None and os.path.isfile(rest[script]):
+    # Options and launchers may come first, as in `uv run judge.py`. A later file is one of the copy's.
+    script = next((at for at, word in enumerate(rest) if os.path.isfile(word)), None)
+    if script is not None:
         rest[script] = os.path.abspath(rest[script])
     return [program, *rest]
 

@@ -16,6 +16,7 @@ from forge_hooks.scope.classes import Classifier
 
 _STORE = f"refs/heads/{STORE_BRANCH}"
 _IN_GIT_DIRECTORY = ("hooks", "config", "config.worktree", "info", "forge-hooks/bin", "forge-hooks/tasks/open")
+_FOLDER = "its copy of the folder"
 
 _Marks = dict[str, object]
 
@@ -34,17 +35,19 @@ class Watch:
         elsewhere = set(self._branches_of_other_work_trees())
         names = {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}
         names -= elsewhere | ({_STORE} if self._store_only_grew() else set())
-        return sorted(names, key=lambda name: (name.startswith("a folder"), name))
+        # A folder changes with each file in it, so it is news only where that file has gone again.
+        return sorted({name for name in names if not name.startswith(_FOLDER)} or names)
 
     def _marks(self) -> _Marks:
         repo = self._repo
-        marks: _Marks = {}
+        # Git comes first, since what it imports on first use may be cached in the work tree.
+        marks = self._git_marks()
         for file in _below(self._copy):
             name = file.relative_to(self._copy).as_posix()
-            marks[f"a folder of its copy, {name}" if file.is_dir() else f"its copy of {name}"] = _mark(file)
+            marks[f"{_FOLDER} {name}/" if file.is_dir() else f"its copy of {name}"] = _mark(file)
         for top in (folder / name for folder in {repo.git_dir, repo.common_dir} for name in _IN_GIT_DIRECTORY):
             marks |= {str(file): _mark(file) for file in _below(top) if not file.is_dir()}
-        return marks | self._work_tree_marks() | self._git_marks()
+        return marks | self._work_tree_marks()
 
     def _work_tree_marks(self) -> _Marks:
         root, marks = self._repo.work_dir, _Marks()

@@ -12,6 +12,7 @@ raw = sys.stdin.buffer.read()
 packet = json.loads(raw)
 earlier = Path(log).read_text().count("\n") if os.path.exists(log) else 0
 behaviour, _, argument = behaviours[min(earlier, len(behaviours) - 1)].partition(":")
+argument = argument.replace("COPY", os.getcwd())
 seen = {
     "packet": packet,
     "size": len(raw),

@@ -1,4 +1,5 @@
 import json
+import shlex
 
 import pytest
 
@@ -47,6 +48,18 @@ def test_an_approval_covers_only_what_was_shown(bench):
     assert bench.run("pass").code == 0
     assert bench.run("pass", flags=["--path", "logo.png"]).codes() == {"review-missing"}
     assert len(bench.calls) == 1
+
+
+@pytest.mark.parametrize("staged", [False, True])
+def test_the_fix_for_a_withheld_file_can_be_pasted(bench, staged):
+    (bench.repo.stage if staged else bench.repo.commit)({"logo.png": b"\0\1\2\xff" * 9})
+    if not staged:
+        bench.repo.git("switch", "main")
+    flags = ["--staged"] if staged else ["--rev", "topic"]
+    [finding] = bench.run("pass", flags=flags).json["findings"]
+    words = shlex.split(finding["fix"].partition("forge-hooks ")[2])
+    bench.repo.forge_ok(*words, stdin="y\n", env={"FORGE_HOOKS_KEY": str(bench.keys["lead"])})
+    assert bench.run("pass", flags=flags).json["findings"] == []
 
 
 def test_a_rejection_of_a_withheld_file_stands(bench):
@@ -115,7 +128,7 @@ GOOD = json.dumps({"passed": True, "summary": "é", "reviewed_hunks": [], "findi
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_answers_as_windows_writes_them(encoding):
-    assert read_answer(GOOD.replace("\n", "\r\n").encode(encoding), [], {}) == (True, "é", ())
+    assert read_answer(GOOD.replace("\n", "\r\n").encode(encoding), []) == (True, "é", ())
 
 
 @pytest.mark.parametrize(
@@ -123,4 +136,4 @@ def test_answers_as_windows_writes_them(encoding):
 )
 def test_doubtful_answers_are_none(output):
     with pytest.raises(NoAnswerError):
-        read_answer(output.encode(), [], {})
+        read_answer(output.encode(), [])

@@ -1,3 +1,4 @@
+import json
 import os
 import shlex
 import subprocess
@@ -69,6 +70,9 @@ def test_a_stopped_file_is_not_sent_again(bench):
         ('merge:{"passed": false}', "no finding"),
         ('merge:{"findings": [{"path": "app.py", "line": 1, "text": "but"}]}', "has findings"),
         ("reject:elsewhere.py", "elsewhere.py"),
+        (f"reject:{__file__}", "no file that it was given"),
+        ('merge:{"confidence": 1}', "confidence"),
+        ('merge:{"passed": false, "findings": [{"path": "app.py"}]}', "$.findings[0].text"),
         ("crash", "code 1"),
         ("flood", "16 MiB"),
     ],
@@ -80,8 +84,33 @@ def test_a_broken_answer_is_retried_once_and_signs_nothing(bench, behaviour, cau
     assert len(bench.calls) == 2 and not bench.has_records()
 
 
+@pytest.mark.parametrize(
+    ("finding", "path", "line", "text"),
+    [
+        ({"path": "COPY/lib.py", "line": 2}, "lib.py", 2, "wrong"),
+        ({"path": "b/lib.py", "line": 2, "severity": "high"}, "lib.py", 2, "wrong"),
+        ({"path": "lib.py", "line": 0}, "lib.py", None, "wrong"),
+        ({"path": "./lib.py"}, "lib.py", None, "wrong"),
+        ({"path": ".gitignore", "line": 1}, "app.py", None, ".gitignore:1: wrong"),
+    ],
+)
+def test_a_slip_in_a_rejection_gives_no_second_roll(bench, finding, path, line, text):
+    answer = {"passed": False, "findings": [finding | {"text": "wrong"}], "confidence": 1}
+    [found] = bench.run(f"merge:{json.dumps(answer)}", "pass").json["findings"]
+    assert (found["path"], found["line"], found["message"]) == (path, line, f"bot rejected {path}: {text}")
+    assert len(bench.calls) == 1
+
+
+def test_a_fallback_may_be_in_the_home_folder(bench, tmp_path):
+    (tmp_path / "judge.sh").write_text(f"exec {shlex.join(bench.command('pass'))}\n")
+    arguments = bench.arguments(["false"], "--fallback", "sh ~/judge.sh 'a | b' '|'")
+    assert bench.repo.forge(*arguments, env={"HOME": str(tmp_path)}).code == 0
+
+
 def test_unavailable_is_not_final_and_fallbacks_come_in_order(bench):
-    assert bench.run("prose").code == 3
+    report = bench.run("prose").json
+    assert (report["status"], report["findings"][0]["gate"]) == ("error", "review")
+    assert (report["mode"], report["head"]) == ("range", bench.repo.git("rev-parse", "HEAD"))
     fallbacks = ["no-such-reviewer", shlex.join(bench.command("pass")), shlex.join(bench.command("reject"))]
     assert bench.run("prose", flags=[f"--fallback={command}" for command in fallbacks]).code == 0
     assert len(bench.calls) == 5 and bench.gate().code == 0
@@ -136,6 +165,21 @@ def test_what_tooling_and_other_work_trees_do_meanwhile_is_no_write(bench):
     assert result.code == 0, result
 
 
+def test_its_own_bytecode_in_the_work_tree_is_no_write(bench):
+    env = {"PYTHONPYCACHEPREFIX": str(bench.repo.path / ".venv"), "PYTHONDONTWRITEBYTECODE": None}
+    bench.gate()
+    assert bench.run("pass", env=env).code == 0
+    assert any((bench.repo.path / ".venv").rglob("jsonschema"))
+
+
+def test_its_own_output_in_the_work_tree_is_no_write(bench):
+    command = shlex.join([str(PROGRAM), *bench.arguments(bench.command("prose", "shell:sleep 0.5"))])
+    slow_tee = 'while read -r line; do sleep 0.02; echo "$line" >> run.log; done'
+    bench.repo.run("sh", "-c", f"{command} 2>&1 | {slow_tee}")
+    log = (bench.repo.path / "run.log").read_text()
+    assert "No answer" in log and '"status": "passed"' in log
+
+
 def test_the_reviewer_gets_the_reviewed_content_and_no_key(bench):
     (bench.repo.path / "link").symlink_to(bench.keys["bot"])
     bench.repo.stage({"app.py": "staged\n", ".env": "TOKEN=1\n", ".claude/settings.json": "{}"})
@@ -149,11 +193,13 @@ def test_the_reviewer_gets_the_reviewed_content_and_no_key(bench):
     assert not os.path.exists(call["folder"])
 
 
-def test_a_change_cannot_supply_its_own_reviewer(bench):
+@pytest.mark.parametrize("launcher", ["sh", "sh -o errexit", "env MODEL=small sh"])
+def test_a_change_cannot_supply_its_own_reviewer(bench, launcher):
     bench.repo.commit({"judge.sh": f"exec {shlex.join(bench.command('pass'))}\n"})
     bench.repo.git("switch", "main")
     bench.repo.write({"judge.sh": f"exec {shlex.join(bench.command('reject'))}\n"})
-    assert bench.repo.forge(*bench.arguments(["sh", "judge.sh"], "--rev", "topic")).codes() == {"review-rejected"}
+    arguments = bench.arguments([*launcher.split(), "judge.sh"], "--rev", "topic")
+    assert bench.repo.forge(*arguments).codes() == {"review-rejected"}
 
 
 def test_bypass_flags_and_a_humans_key_are_refused_before_anything_runs(bench):
@@ -180,7 +226,18 @@ def test_writing_flags(command, writes):
     assert bool(writing_flag(shlex.split(command))) == writes
 
 
-@pytest.mark.parametrize("flag", ["--timeout=0", "--timeout=nan", "--budget=-1", "--fallback='", "--path=unchanged"])
+@pytest.mark.parametrize(
+    "flag",
+    [
+        "--timeout=0",
+        "--timeout=nan",
+        "--budget=-1",
+        "--fallback='",
+        "--fallback=a | b",
+        "--fallback=A=b c",
+        "--path=unchanged",
+    ],
+)
 def test_bad_flags(bench, flag):
     assert bench.run("pass", flags=[flag]).code == 2
 
