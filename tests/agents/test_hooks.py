@@ -91,6 +91,23 @@ def test_codex_patches(docs_role):
     assert blocked(send(docs_role, call("Bash", command="git commit -n"), "codex"), "agent-command-refused")
 
 
+@pytest.mark.parametrize(
+    ("agent", "event"),
+    [
+        ("claude", {"tool_name": "Edit", "tool_input": {"file_path": "src/app.py"}}),
+        ("codex", {"tool_name": "apply_patch", "tool_input": {"command": "*** Delete File: src/app.py"}}),
+        ("codex", {"tool_name": "shell", "tool_input": {"command": ["rm", "app.py"], "workdir": "src"}}),
+        ("codex", {"tool_name": "exec_command", "tool_input": {"cmd": "rm src/app.py"}}),
+        ("cursor", {"tool_name": "edit_file", "tool_input": {"target_file": "src/app.py"}}),
+        ("cursor", {"command": "rm src/app.py"}),
+        *((agent, {"stop_hook_active": False}) for agent in ("claude", "codex", "cursor")),
+    ],
+)
+def test_sparse_events_and_other_names_of_a_tool(docs_role, agent, event):
+    docs_role.write({"src/app.py": "app = 2\n"})
+    assert blocked(docs_role.forge("hook", agent, stdin=json.dumps(event)), "path-out-of-scope")
+
+
 def test_cursor_always_gets_json(docs_role):
     def shell(command):
         return send(docs_role, {"hook_event_name": "beforeShellExecution", "command": command, "cwd": ""}, "cursor")

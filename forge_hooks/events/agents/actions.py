@@ -18,7 +18,7 @@ _PATCH_HEADER = re.compile(r"(?m)^[ \t]*\*\*\* (Add File|Update File|Delete File
 class Write(NamedTuple):
     file: Path
     """Absolute, with links and `..` not yet resolved."""
-    scoped: Literal["always", "if-committed", "never"] = "always"
+    scoped: Literal["always", "unless-ignored", "if-committed", "never"] = "always"
     """When the scope applies. A command's logs and scratch files are left to the check at the stop."""
     removes: bool = False
 

@@ -14,26 +14,26 @@ _REMOVERS = ("rm", "rmdir", "unlink", "shred", "trash", "remove-item")
 _COPIERS = ("cp", "mv", "ln", "install", "rsync")
 _AUTHORS = ("echo", "printf", "cat")
 _DOWNLOADERS = {"curl": "-o --output", "wget": "-O --output-document"}
-_BRACES = re.compile(r"([^{}]*)\{([^{},]*,[^{}]*)\}(.*)")
+# Each with the letters whose value follows in the same word.
+_IN_PLACE_EDITORS = {"sed": "iI", "gsed": "iI", "perl": "iIMm", "ruby": "iIrC"}
+_KEEPS_RUNNING = re.compile(r"[ugoa]*\+\w+|0?[57][0-7][0-7]")
 _MAX_MATCHES = 2000
 
 
 def files_named(call: Invocation, words: Iterable[str]) -> Iterator[Path]:
-    """With braces and wildcards expanded. Of a name that is only partly known, the folder may still tell enough."""
-    for word in words:
-        braces = _BRACES.fullmatch(word)
-        for name in [braces[1] + choice + braces[3] for choice in braces[2].split(",")] if braces else [word]:
-            file = file_in(call.folder, name)
-            if name and not name.startswith(UNKNOWN) and "\0" not in str(file):
-                matches = glob.iglob(os.path.expanduser(name), root_dir=call.folder) if set(name) & set("*?[") else ()
-                yield from [call.folder / match for match in islice(matches, _MAX_MATCHES)] or [file]
+    """With wildcards expanded. Of a name that is only partly known, the folder may still tell enough."""
+    for name in words:
+        file = file_in(call.folder, name)
+        if name and not name.startswith(UNKNOWN) and "\0" not in str(file):
+            matches = glob.iglob(os.path.expanduser(name), root_dir=call.folder) if set(name) & set("*?[") else ()
+            yield from [call.folder / match for match in islice(matches, _MAX_MATCHES)] or [file]
 
 
 def redirected(call: Invocation, targets: Iterable[str]) -> Iterator[Write]:
     """Text that the agent spells out is an edit. Another program's output is likely to be a log."""
     for file in files_named(call, targets):
         is_edit = call.program in _AUTHORS and UNKNOWN not in str(file)
-        yield Write(file, "always" if is_edit else "if-committed")
+        yield Write(file, "unless-ignored" if is_edit else "if-committed")
 
 
 def writes_of(call: Invocation) -> Iterator[Write]:
@@ -47,11 +47,12 @@ def writes_of(call: Invocation) -> Iterator[Write]:
     elif program == "find":
         yield from _found_and_removed(call)
     elif program == "chmod":
-        if not any(re.fullmatch(r"[ugoa]*\+\w+", word) for word in call.words):
+        if not any(map(_KEEPS_RUNNING.fullmatch, call.words)):
             yield from (Write(file, "never") for file in files_named(call, call.arguments().operands))
     else:
-        scoped = program == "tee" and call.stdin
-        yield from (Write(file, "always" if scoped else "if-committed") for file in files_named(call, _rewritten(call)))
+        is_edit = program == "tee" and call.stdin
+        for file in files_named(call, _rewritten(call)):
+            yield Write(file, "unless-ignored" if is_edit else "if-committed")
 
 
 def removals(call: Invocation, names: Iterable[str]) -> Iterator[Write]:
@@ -79,8 +80,8 @@ def _rewritten(call: Invocation) -> list[str]:
         return [word.removeprefix("of=") for word in call.words if word.startswith("of=")]
     if program in _DOWNLOADERS:
         return call.arguments(_DOWNLOADERS[program]).values(*_DOWNLOADERS[program].split())
-    if program in ("sed", "gsed", "perl", "ruby"):
-        given = call.arguments("-e -f --expression --file", attached="iIM")
+    if program in _IN_PLACE_EDITORS:
+        given = call.arguments("-e -f --expression --file", attached=_IN_PLACE_EDITORS[program])
         if given.has("-i", "--in-place"):
             return given.operands if given.has("-e", "-f", "--expression", "--file") else given.operands[1:]
     return []

@@ -34,7 +34,7 @@ class Invocation(NamedTuple):
     @property
     def program(self) -> str:
         name = self.words[0] if self.words else ""
-        return name.rpartition("/")[2].lower().removesuffix(".exe")
+        return name.rpartition("/")[2].partition("@")[0].lower().removesuffix(".exe")
 
     def arguments(self, valued: str = "", *, attached: str = "", in_order: bool = False) -> Arguments:
         """`valued` lists the options that take a value, and `attached` the letters that take one only in their word.

@@ -12,9 +12,11 @@ from forge_hooks.events.agents.actions import Write, file_in, patch_writes
 MAX_EVENT_BYTES = 16 << 20
 BLOCK = 2
 
-_SHELL_TOOLS = ("Bash", "Shell", "PowerShell")
-_EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit", "StrReplace", "EditNotebook", "Delete")
-_PATCH_TOOLS = ("apply_patch", "ApplyPatch")
+# In lower case and without underscores, since the agents and their versions spell one tool in several ways.
+_SHELL_TOOLS = ("bash", "shell", "powershell", "localshell", "shellcommand", "execcommand", "runterminalcmd")
+_EDIT_TOOLS = ("write", "edit", "multiedit", "notebookedit", "strreplace", "searchreplace", "editnotebook", "editfile")
+_DELETE_TOOLS = ("delete", "deletefile")
+_PATCH_TOOL = "applypatch"
 _PATH_FIELDS = ("file_path", "notebook_path", "path", "target_file", "target_notebook")
 
 
@@ -43,7 +45,9 @@ class Event:
 
     @property
     def is_stop(self) -> bool:
-        return self._name in ("stop", "subagentstop") or (not self._name and "stop_hook_active" in self._fields)
+        if self._name:
+            return self._name in ("stop", "subagentstop")
+        return "stop_hook_active" in self._fields or "loop_count" in self._fields
 
     @property
     def folders(self) -> list[Path]:
@@ -61,20 +65,21 @@ class Event:
         is_call = self._name in ("pretooluse", "") or "tool_name" in fields
         if not is_call or self._name.startswith(("post", "after")):
             return Call(folder)
-        tool = _text(fields.get("tool_name"), "tool_name")
-        if tool not in (*_SHELL_TOOLS, *_EDIT_TOOLS, *_PATCH_TOOLS):
+        name = _text(fields.get("tool_name"), "tool_name")
+        tool = name.lower().replace("_", "")
+        if tool not in (*_SHELL_TOOLS, *_EDIT_TOOLS, *_DELETE_TOOLS, _PATCH_TOOL):
             return Call(folder)
         given = fields.get("tool_input")
         if not isinstance(given, dict):
-            raise _unreadable(f"the {tool} call has no tool_input object")
-        if given.get("working_directory"):
-            folder /= _path(given["working_directory"], "working_directory")
+            raise _unreadable(f"the {name} call has no tool_input object")
+        if inner := given.get("working_directory") or given.get("workdir"):
+            folder /= _path(inner, "the call's folder")
         if tool in _SHELL_TOOLS:
-            script = _script(given.get("command"))
-            return Call(folder, script=script.replace("\\", "/") if tool == "PowerShell" else script)
+            script = _script(given.get("command", given.get("cmd")))
+            return Call(folder, script=script.replace("\\", "/") if tool == "powershell" else script)
         writes = _writes(tool, given, folder)
         if not writes:
-            raise _unreadable(f"the {tool} call names no file")
+            raise _unreadable(f"the {name} call names no file")
         return Call(folder, writes)
 
     def allow(self) -> Reply:
@@ -92,7 +97,8 @@ class Event:
         """An agent is sent back once. After that the user is told, since another round could go on for ever."""
         fields = self._fields
         last = fields.get("stop_hook_active") or fields.get("loop_count") or fields.get("status") == "aborted"
-        if self._is_cursor:
+        # Whoever sends `stop_hook_active` in place of a count of rounds expects exit 2.
+        if self._is_cursor and ("loop_count" in fields or "stop_hook_active" not in fields):
             return Reply(0, {} if last else {"followup_message": reason}, reason)
         return Reply(0, {"systemMessage": reason}, reason) if last else Reply(BLOCK, None, reason)
 
@@ -117,10 +123,10 @@ def project_folder() -> list[Path]:
 
 
 def _writes(tool: str, given: dict[str, Any], folder: Path) -> tuple[Write, ...]:
-    if tool in _PATCH_TOOLS:
+    if tool == _PATCH_TOOL:
         return tuple(patch_writes(_text(given.get("command") or given.get("patch"), "command"), folder))
     names = (_path(given[field], field) for field in _PATH_FIELDS if given.get(field))
-    return tuple(Write(file_in(folder, name), removes=tool == "Delete") for name in names)
+    return tuple(Write(file_in(folder, name), removes=tool in _DELETE_TOOLS) for name in names)
 
 
 def _script(command: object) -> str:

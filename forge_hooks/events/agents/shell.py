@@ -3,7 +3,7 @@
 import itertools
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from forge_hooks.events.agents.actions import Action, file_in
@@ -17,6 +17,7 @@ from forge_hooks.git.locate import locate
 
 _KEYWORDS = frozenset(("if", "then", "elif", "else", "while", "until", "do", "!", "{", "coproc"))
 _DECLARATIONS = ("export", "declare", "typeset", "readonly", "local")
+_BRACES = re.compile(r"([^{}]*)\{([^{},]*,[^{}]*)\}(.*)")
 _MAX_STEPS = 20_000
 _MAX_VALUE = 4096
 
@@ -40,16 +41,29 @@ class _Shell:
         self._variables = variables
         self._depth = depth
         self._steps = steps
+        self._loops: dict[str, list[str]] = {}
 
     def run(self, script: Script) -> Iterator[Action]:
         for node in script:
             if isinstance(node, list):
                 yield from self._subshell(node)
             else:
-                yield from self._command(node)
+                yield from self._each_round(node)
 
     def _subshell(self, script: Script) -> Iterator[Action]:
-        return _Shell(self._folder, dict(self._variables), self._depth, self._steps).run(script)
+        shell = _Shell(self._folder, dict(self._variables), self._depth, self._steps)
+        shell._loops = dict(self._loops)
+        return shell.run(script)
+
+    def _each_round(self, command: Command) -> Iterator[Action]:
+        """Once for each value of the loop variables that it uses. A `cd` is taken once, or it would go ever deeper."""
+        used = {part.text for word in (*command.words, *command.outputs) for part in word if part.kind == "variable"}
+        loops, folder = {name: values for name, values in self._loops.items() if name in used}, self._folder
+        # Nested loops advance together, since a sweep over every combination would be too long to follow.
+        for turn in range(max(map(len, loops.values()), default=1)):
+            self._folder = folder
+            self._variables.update({name: values[turn % len(values)] for name, values in loops.items()})
+            yield from self._command(command)
 
     def _command(self, command: Command) -> Iterator[Action]:
         for word in (*command.words, *command.outputs, *command.inputs, command.here):
@@ -58,13 +72,15 @@ class _Shell:
                     yield from self._subshell(part.script)
         words = list(itertools.dropwhile(_KEYWORDS.__contains__, self._fields(command.words)))
         words = words[3:] if words[:1] == ["function"] else words
+        if words[:1] == ["[["]:
+            return  # Its `>` compares.
         call = with_assignments(Invocation((), self._folder, self._variables, self._input(command)), words)
         yield from redirected(call, map(self._text, command.outputs))
         if not call.words:
-            self._variables.update(call.variables)
+            self._assign(call.variables)
         elif call.program in _DECLARATIONS:
             declared = with_assignments(call, call.arguments().operands)
-            self._variables.update(declared.variables)
+            self._assign(declared.variables)
             # Some agents keep one shell for all their commands.
             yield from hook_switches(self._variables)
         elif call.program in ("cd", "pushd", "popd", "unset", "for"):
@@ -72,12 +88,18 @@ class _Shell:
         else:
             yield from self._invoke(call, self._depth)
 
+    def _assign(self, variables: Mapping[str, str]) -> None:
+        for name, value in variables.items():
+            if self._variables.get(name) != value:
+                self._loops.pop(name, None)
+        self._variables.update(variables)
+
     def _builtin(self, call: Invocation) -> None:
         operands = call.arguments().operands
         if call.program == "unset":
-            self._variables.update(dict.fromkeys(operands, ""))
+            self._assign(dict.fromkeys(operands, ""))
         elif call.program == "for":
-            self._variables.update(dict.fromkeys(operands[:1], " ".join(operands[2:])))
+            self._loops.update(dict.fromkeys(call.words[1:2], list(call.words[3:]) or [UNKNOWN]))
         elif call.program == "popd" or operands == ["-"]:
             self._folder, self._previous = self._previous, self._folder
         else:
@@ -115,7 +137,7 @@ class _Shell:
         for word in words:
             text = self._text(word)
             splits = not any(part.quoted for part in word) and not ASSIGNMENT.match(text)
-            fields += text.split() if splits else [text]
+            fields += (field for one in _alternatives(word, text) for field in (one.split() if splits else [one]))
             if len(fields) > _MAX_STEPS:
                 raise too_complex()
         return fields
@@ -131,6 +153,13 @@ class _Shell:
             return str(self._folder)
         inherited = part.text in ("HOME", "TMPDIR") or part.text.endswith("_PROJECT_DIR")
         return self._variables.get(part.text, os.environ.get(part.text, UNKNOWN) if inherited else UNKNOWN)
+
+
+def _alternatives(word: Word, text: str) -> list[str]:
+    """As in `mv file{,.bak}`."""
+    is_bare = any(part.kind == "text" and not part.quoted and "{" in part.text for part in word)
+    braces = _BRACES.fullmatch(text) if is_bare and not ASSIGNMENT.match(text) else None
+    return [braces[1] + choice + braces[3] for choice in braces[2].split(",")] if braces else [text]
 
 
 def _output_of(command: str, folder: Path) -> str:

@@ -53,6 +53,8 @@ def commands_run_by(call: Invocation) -> Iterator[Invocation | Snippet]:
         words = words[1:] if words[:2] == ["tool", "run"] else words
         if words and words[0] in ("run", "exec", "dlx"):
             yield call._replace(words=call._replace(words=words).arguments(_RUNNERS[program], in_order=True).operands)
+        elif program in ("yarn", "pnpm") and words[:1] in (["husky"], ["lefthook"]):
+            yield call._replace(words=words)
     elif re.fullmatch(r"python[\d.]*|py", program):
         yield from _module(call)
     elif program == "find":
