@@ -4,13 +4,12 @@ import os
 import posixpath
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from forge_hooks.findings import Finding, Report
 from forge_hooks.globs import Globs
 from forge_hooks.tasks.declared import declared_items
-from forge_hooks.tasks.ignore import prefixes
+from forge_hooks.tasks.paths import from_root, prefixes
 from forge_hooks.text import quote
 
 _MAX_NAME = 4096
@@ -56,20 +55,11 @@ class Claims:
         readings: list[str] = []
         for spelling in dict.fromkeys((item, item.replace("\\", "/"))):
             if os.path.isabs(spelling):
-                readings.append(self._from_root(spelling))
+                readings.append(from_root(self._root, spelling))
             else:
                 readings.append(posixpath.normpath(spelling))
-                readings += [self._from_root(f"{self._here}/{spelling}")] if self._here != self._root else []
+                readings += [from_root(self._root, f"{self._here}/{spelling}")] if self._here != self._root else []
         return readings
-
-    def _from_root(self, absolute: str) -> str:
-        # The root may have been reached through a symlink, as /tmp is on macOS. The file itself may be one too.
-        path = Path(os.path.normpath(absolute))
-        with suppress(ValueError):
-            return path.relative_to(self._root).as_posix()
-        with suppress(ValueError, OSError, RuntimeError):
-            return (path.parent.resolve() / path.name).relative_to(self._root).as_posix()
-        return path.as_posix()
 
     def _fold(self, path: str) -> str:
         return unicodedata.normalize("NFC", path.casefold() if self._ignore_case else path)

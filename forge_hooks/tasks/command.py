@@ -10,9 +10,9 @@ from contextlib import ExitStack
 
 from forge_hooks.errors import UsageError
 from forge_hooks.findings import Finding
+from forge_hooks.tasks import fixes
 from forge_hooks.tasks.ledger import TASK_VARIABLE
 from forge_hooks.tasks.record import Pass
-from forge_hooks.text import quote
 
 _FROM_KEYBOARD = ("SIGINT", "SIGQUIT", "SIGBREAK")
 _PASSED_ON = (*_FROM_KEYBOARD, "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")
@@ -45,6 +45,7 @@ def run_command(current: Pass, *, keep_output_clean: bool) -> list[Finding]:
                 executable=shutil.which(current.command[0]),
                 env=os.environ | {TASK_VARIABLE: current.token},
                 stdout=2 if keep_output_clean else None,
+                close_fds=False,  # Only the caller's are inheritable: a `<(...)`, or make's job slots.
             )
         except OSError as error:
             return [_failed(current, f"could not be started: {error.strerror}")]
@@ -72,5 +73,5 @@ def _failed(current: Pass, how: str) -> Finding:
         gate="scope",
         code="command-failed",
         message=f"the command {current.command[0]} {how}",
-        fix=f"run it again with --continue, or undo the task: forge-hooks task rollback {quote(current.name)}",
+        fix=fixes.retry_or_roll_back(current),
     )

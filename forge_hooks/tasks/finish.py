@@ -8,7 +8,7 @@ from pathlib import Path
 
 from forge_hooks.errors import UsageError
 from forge_hooks.findings import Finding, Report
-from forge_hooks.tasks import locks, refusals
+from forge_hooks.tasks import fixes, locks, refusals
 from forge_hooks.tasks.ledger import TASK_VARIABLE
 from forge_hooks.tasks.markers import added_markers
 from forge_hooks.tasks.record import Ending, Pass
@@ -90,5 +90,5 @@ def _abandoned(current: Pass, report: Report) -> Finding:
         code="task-abandoned",
         severity="warning",
         message=f"{current} was abandoned: its process died; {changes}",
-        fix=f"run it again with --continue, or undo the task: forge-hooks task rollback {quote(current.name)}",
+        fix=fixes.retry_or_roll_back(current),
     )

@@ -6,10 +6,11 @@ could hide a file by ignoring it.
 
 import re
 import string
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from forge_hooks.git.objects import encode_name
+from forge_hooks.tasks.paths import prefixes
 
 _TOKEN = re.compile(r"\[[!^]?+\]?+(?:\[:[a-z]+:\]|\\.|[^\]\\])*+\]|\\.|\*+|.", re.DOTALL)
 _MEMBER = re.compile(r"\[:([a-z]+):\]|(\\.|.)(?:-(\\.|.))?", re.DOTALL)
@@ -81,14 +82,6 @@ class IgnoreRules:
             lines = (line.removesuffix("\r") for line in reversed(self.texts[prefix].split("\n")))
             self._rules[prefix] = [_rule(line, self.ignore_case) for line in lines if line and line[0] != "#"]
         return self._rules[prefix]
-
-
-def prefixes(path: str) -> Iterator[str]:
-    """The folders that hold a path, from the nearest to the root."""
-    end = len(path)
-    while end >= 0:
-        end = path.rfind("/", 0, end)
-        yield path[: end + 1]
 
 
 def _rule(line: str, ignore_case: bool) -> _Rule:

@@ -1,5 +1,6 @@
 """Making paths as a snapshot has them, on disk and in the index. It is safe to kill, and to run again."""
 
+import errno
 import os
 import shutil
 import stat
@@ -11,7 +12,7 @@ from typing import NamedTuple
 from forge_hooks.git.filelist import CONFLICTED, set_staged
 from forge_hooks.git.objects import SUBMODULE, SYMLINK, Entry, on_disk
 from forge_hooks.tasks.compare import changed_on_disk, differing
-from forge_hooks.tasks.ignore import prefixes
+from forge_hooks.tasks.paths import prefixes
 from forge_hooks.tasks.quarantine import Quarantine, move
 from forge_hooks.tasks.state import TreeState
 from forge_hooks.tasks.workspace import Workspace
@@ -26,9 +27,9 @@ class PutBack(NamedTuple):
     """Files that the snapshot does not hold because they were ignored, and that were left on disk."""
 
 
-def put_back(space: Workspace, snapshot: str, target: TreeState, now: TreeState, wanted: set[str]) -> PutBack:
+def put_back(space: Workspace, job: str, target: TreeState, now: TreeState, wanted: set[str]) -> PutBack:
     quarantine = Quarantine(space.folder)
-    wanted = wanted | quarantine.unfinished_paths(snapshot)
+    wanted = wanted | quarantine.unfinished_paths(job)
     changed = wanted & changed_on_disk(space.repo, target, now)
     overlooked = set(filter(target.overlooked, changed))
     repositories = {path for path in changed if (target.files.get(path) or now.files[path]).mode == SUBMODULE}
@@ -41,9 +42,9 @@ def put_back(space: Workspace, snapshot: str, target: TreeState, now: TreeState,
         try:
             # All that needs room or can be missing comes first, while the work tree is still untouched.
             ready = _extract(space, scratch, files)
-            quarantine.begin(snapshot, {*files, *staged})
+            quarantine.begin(job, {*files, *staged})
             _put_back_index(space, quarantine, staged, now)
-            _put_back_files(space.repo.root, quarantine, files, ready)
+            _put_back_files(space.repo.root, quarantine, files, ready, target)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
     _remove_emptied_folders(space.repo.root, wanted - target.files.keys(), target)
@@ -79,19 +80,45 @@ def _put_back_index(space: Workspace, quarantine: Quarantine, staged: dict[str, 
         set_staged(repo, staged)
 
 
-def _put_back_files(root: Path, quarantine: Quarantine, files: Iterable[str], ready: dict[str, Path]) -> None:
+def _put_back_files(
+    root: Path, quarantine: Quarantine, files: Iterable[str], ready: dict[str, Path], target: TreeState
+) -> None:
+    """One path that cannot be moved does not keep the others from coming back."""
+    failures: list[OSError] = []
     # Everything leaves before anything arrives: where letter case is ignored, `A` and `a` are one file.
     for path in files:
-        obstacle = _obstacle(root, path)
-        if obstacle == path or (obstacle and path in ready):
-            quarantine.take(root, obstacle)
+        try:
+            obstacle = _obstacle(root, path)
+            if obstacle == path or (obstacle and path in ready):
+                quarantine.take(root, obstacle)
+        except OSError as error:
+            failures.append(error)
     for path, file in ready.items():
-        move(file, on_disk(root, path))
+        try:
+            _place(root, path, file, target)
+        except OSError as error:
+            failures.append(error)
+    if failures:
+        raise failures[0]
+
+
+def _place(root: Path, path: str, file: Path, target: TreeState) -> None:
+    if obstacle := _obstacle(root, path):
+        # It could not leave, or has been written since. No quarantine has it, so it is not replaced.
+        raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(on_disk(root, obstacle)))
+    for folder in _folders_of(path):
+        on_disk(root, folder).mkdir(target.folder_modes.get(folder, 0o777) | stat.S_IRWXU, exist_ok=True)
+    move(file, on_disk(root, path))
+
+
+def _folders_of(path: str) -> list[str]:
+    """From the outermost to the nearest."""
+    return [prefix[:-1] for prefix in prefixes(path) if prefix][::-1]
 
 
 def _obstacle(root: Path, path: str) -> str | None:
     """What stands at the path, or in place of one of its folders. No symlink is followed."""
-    for name in [*(prefix[:-1] for prefix in reversed(list(prefixes(path))) if prefix), path]:
+    for name in [*_folders_of(path), path]:
         try:
             if not stat.S_ISDIR(on_disk(root, name).lstat().st_mode) or name == path:
                 return name
@@ -101,7 +128,7 @@ def _obstacle(root: Path, path: str) -> str | None:
 
 
 def _remove_emptied_folders(root: Path, removed: Iterable[str], target: TreeState) -> None:
-    folders = {prefix[:-1] for path in removed for prefix in prefixes(path) if prefix} - target.empty_folders
+    folders = {folder for path in removed for folder in _folders_of(path)} - target.empty_folders
     for folder in sorted(folders, reverse=True):
         with suppress(OSError):
             place = on_disk(root, folder)

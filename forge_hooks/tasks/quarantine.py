@@ -26,17 +26,23 @@ class Quarantine:
         stems = [entry.name.partition(".")[0] for entry in self._root.glob("*")]
         self._folder = self._root / str(max(map(int, filter(str.isdecimal, stems)), default=0) + 1)
 
-    def unfinished_paths(self, snapshot: str) -> set[str]:
+    @property
+    def unfinished(self) -> Path | None:
+        """The folder of all quarantines, if an attempt has begun and not ended."""
+        return self._root if self._unfinished else None
+
+    def unfinished_paths(self, job: str) -> set[str]:
+        """Of this very job only: a `restore` must not go on with a `rollback`, which takes the work too."""
         paths: set[str] = set()
         for plan in self._unfinished:
             with suppress(ValueError, KeyError, TypeError):
                 document = json.loads(plan.read_bytes())
-                paths.update(document["paths"] if document["snapshot"] == snapshot else ())
+                paths.update(document["paths"] if document["job"] == job else ())
         return paths
 
-    def begin(self, snapshot: str, paths: Iterable[str]) -> None:
+    def begin(self, job: str, paths: Iterable[str]) -> None:
         self._root.mkdir(0o700, exist_ok=True)
-        plan = {"version": STATE_VERSION, "snapshot": snapshot, "paths": sorted(paths)}
+        plan = {"version": STATE_VERSION, "job": job, "paths": sorted(paths)}
         write_atomically(self._folder.with_suffix(".plan"), json.dumps(plan).encode())
 
     def take(self, root: Path, path: str) -> None:

@@ -30,6 +30,8 @@ class Ending(NamedTuple):
     """The snapshot of the work tree as the pass left it."""
     markers: tuple[Marker, ...] = ()
     abandoned: bool = False
+    restored: bool = False
+    """Whether all that it was refused for has been put back, so that what is there now is later work."""
 
 
 class Pass(NamedTuple):
@@ -79,6 +81,7 @@ def _ending_document(ending: Ending) -> dict[str, Any]:
     report = ending.report
     return {
         "abandoned": ending.abandoned,
+        "restored": ending.restored,
         "checkpoint": ending.checkpoint,
         "base": report.base,
         "head": report.head,
@@ -158,7 +161,8 @@ def _ending(document: dict[str, Any]) -> Ending:
         scope=scope,
     )
     markers = (Marker(_of(str, m["kind"]), _of(str, m["path"]), _of(int, m["line"])) for m in document["markers"])
-    return Ending(report, _of(str, document["checkpoint"]), tuple(markers), _of(bool, document["abandoned"]))
+    abandoned, restored = _of(bool, document["abandoned"]), _of(bool, document["restored"])
+    return Ending(report, _of(str, document["checkpoint"]), tuple(markers), abandoned, restored)
 
 
 def _finding(document: dict[str, Any]) -> Finding:

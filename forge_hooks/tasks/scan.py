@@ -79,8 +79,11 @@ class _Scan:
         folder, prefix = on_disk(self._repo.root, place.path), place.path and f"{place.path}/"
         try:
             entries = {self._name(entry): entry for entry in os.scandir(folder)}
+            mode = stat.S_IMODE(folder.stat().st_mode)
         except (FileNotFoundError, NotADirectoryError):
             return []
+        if not mode & stat.S_IROTH:
+            self._state.folder_modes[place.path] = mode
         if not entries:
             self._state.empty_folders.add(place.path)
         if entries.pop(".git", None) and place.path and (found := locate(folder)) and found.work_dir == folder:

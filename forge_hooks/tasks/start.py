@@ -2,15 +2,16 @@
 
 import os
 import unicodedata
-from pathlib import Path
 from typing import NamedTuple
 
 from forge_hooks.errors import UsageError
 from forge_hooks.git.repository import Repository
+from forge_hooks.git.trees import entry_at
 from forge_hooks.policy.model import POLICY_FILE, ScopePolicy
 from forge_hooks.policy.source import policy_at, worktree_policy
 from forge_hooks.scope.classes import Classifier, Limit
 from forge_hooks.tasks import refusals
+from forge_hooks.tasks.paths import from_root
 from forge_hooks.tasks.record import Pass
 from forge_hooks.tasks.workspace import Workspace
 
@@ -57,6 +58,10 @@ def prepare(space: Workspace, request: Request) -> Pass:
     return current._replace(snapshot=snapshot, baseline=continued.baseline if continued else snapshot)
 
 
+def has_committed_policy(repo: Repository) -> bool:
+    return entry_at(repo, repo.head(), POLICY_FILE) is not None
+
+
 def _same_task(earlier: Pass, request: Request) -> bool:
     return earlier.name == request.name or "" != _folded(request.brief) == _folded(earlier.brief)
 
@@ -67,7 +72,7 @@ def _folded(brief: str | None) -> str:
 
 def _pinned(repo: Repository, request: Request, continued: Pass | None) -> tuple[ScopePolicy, tuple[Limit, ...]]:
     """A continued task keeps its lists, and each limit that the flags do not give anew."""
-    policy = (policy_at(repo, head) if (head := repo.head()) else worktree_policy(repo)).scope
+    policy = (policy_at(repo, repo.head()) if has_committed_policy(repo) else worktree_policy(repo)).scope
     roles = [*Classifier.on_branch(policy, repo.current_branch()).limits]
     paths: tuple[str, ...] = ("**",)
     if request.role is not None:
@@ -85,9 +90,7 @@ def _pinned(repo: Repository, request: Request, continued: Pass | None) -> tuple
 def _from_root(repo: Repository, glob: str) -> str:
     """Agents give absolute paths. Read as a glob from the root, one would match nothing."""
     path = glob.removeprefix("!")
-    if os.path.isabs(path) and Path(path).is_relative_to(repo.root):
-        return glob.removesuffix(path) + Path(path).relative_to(repo.root).as_posix()
-    return glob
+    return glob.removesuffix(path) + from_root(repo.root, path) if os.path.isabs(path) else glob
 
 
 def _role(policy: ScopePolicy, name: str) -> Limit:
@@ -96,6 +99,6 @@ def _role(policy: ScopePolicy, name: str) -> Limit:
             return Limit.of_role(role)
     known = ", ".join(role.name for role in policy.roles)
     raise UsageError(
-        f"the committed policy has no role {name}" + (f"; its roles are {known}" if known else ""),
+        f"the policy has no role {name}" + (f"; its roles are {known}" if known else ""),
         f"add [scope.roles.{name}] to {POLICY_FILE}, and commit it",
     )

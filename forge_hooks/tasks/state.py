@@ -7,7 +7,8 @@ from functools import cache
 
 from forge_hooks.git.filelist import Listing
 from forge_hooks.git.objects import Entry
-from forge_hooks.tasks.ignore import IgnoreRules, prefixes
+from forge_hooks.tasks.ignore import IgnoreRules
+from forge_hooks.tasks.paths import prefixes
 from forge_hooks.tasks.record import STATE_VERSION
 from forge_hooks.tasks.vault import Vault
 
@@ -26,6 +27,8 @@ class TreeState:
     ignored: set[str] = field(default_factory=set)
     """The files and folders that were there and were not looked at."""
     empty_folders: set[str] = field(default_factory=set)
+    folder_modes: dict[str, int] = field(default_factory=dict)
+    """The permissions of the folders that are closed to other users."""
     new_caches: set[str] = field(default_factory=set)
     """Folders that a tool made since the baseline, and that ignore themselves."""
     taken_ns: int = 0
@@ -48,6 +51,7 @@ def save(state: TreeState, add: Callable[[bytes], str]) -> str:
         "ignore_case": state.rules.ignore_case,
         "ignored": sorted(state.ignored),
         "empty_folders": sorted(state.empty_folders),
+        "folder_modes": state.folder_modes,
     }
     for name in _LISTINGS:
         folders: dict[str, Listing] = {}
@@ -76,6 +80,7 @@ def load(vault: Vault, snapshot: str) -> TreeState:
             rules=IgnoreRules(document["rules"], set(document["nested"]), document["ignore_case"]),
             ignored=set(document["ignored"]),
             empty_folders=set(document["empty_folders"]),
+            folder_modes=document["folder_modes"],
             taken_ns=document["taken_ns"],
         )
     except (ValueError, KeyError, TypeError) as error:

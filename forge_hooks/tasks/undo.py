@@ -5,16 +5,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forge_hooks.findings import Finding
-from forge_hooks.tasks import refusals
+from forge_hooks.tasks import fixes, refusals
 from forge_hooks.tasks.compare import changed_on_disk, differing, touched_since
 from forge_hooks.tasks.history import find_pass
 from forge_hooks.tasks.ledger import in_force
 from forge_hooks.tasks.putback import PutBack, put_back
 from forge_hooks.tasks.record import Pass
 from forge_hooks.tasks.state import TreeState
-from forge_hooks.tasks.verdict import classifier_of, judge, refused_paths, reset_branch, uncommit
+from forge_hooks.tasks.verdict import classifier_of, judge, refused_paths
 from forge_hooks.tasks.workspace import Workspace
-from forge_hooks.text import quote
 
 
 class Undone(NamedTuple):
@@ -27,7 +26,12 @@ class Undone(NamedTuple):
 
 def pass_to_restore(space: Workspace, name: str | None) -> Pass:
     open_passes = space.ledger.open_passes()
-    current = (in_force(open_passes) if name is None else None) or find_pass(space.ledger.passes(), name)
+    current = in_force(open_passes) if name is None else None
+    if current is None:
+        passes = space.ledger.passes()
+        # A reader that changed nothing does not hide the writer before it.
+        of_note = [one for one in passes if one.writes or (one.ending and refused_paths(one.ending.report))]
+        current = find_pass(of_note if name is None and of_note else passes, name)
     for other in open_passes:
         if other.writes and current.ending and current.writes:
             raise refusals.active(other)
@@ -35,16 +39,24 @@ def pass_to_restore(space: Workspace, name: str | None) -> Pass:
 
 
 def restore(space: Workspace, current: Pass) -> Undone:
-    """Once a pass has ended, only what it was refused for goes back: later work is not its doing."""
+    """Once a pass has ended, only what it was refused for goes back, and only once: later work is not its doing."""
+    moment, ending = f"the start of task {current.name}", current.ending
+    if ending and ending.restored:
+        return Undone(f"{moment}: pass {current.number} has been restored already", [], [], [])
     target = space.load(current.baseline)
     now = space.look(current.policy, target)
-    refused = refused_paths(current.ending.report if current.ending else judge(space, current, target, now))
-    done = put_back(space, current.baseline, target, now, refused)
+    refused = refused_paths(ending.report if ending else judge(space, current, target, now))
+    done = put_back(space, f"restore {current.number}", target, now, refused)
     touched = touched_since(space.repo, target, now, classifier_of(space.repo, current).is_forbidden)
-    warnings = list(_warnings(space, done, target, now, not refused.isdisjoint(touched.committed)))
+    warnings = list(_warnings(done, target, now))
+    if not refused.isdisjoint(touched.committed):
+        warnings.insert(0, _commits_kept(space, current, target))
     for branch in sorted({branch for path, branch in touched.elsewhere.items() if path in refused}):
-        warnings.append(_incomplete(None, f"the commits made on {branch} are kept", reset_branch(branch, target)))
-    return Undone(f"the start of task {current.name}", done.paths, done.quarantines, warnings)
+        message = f"the commits made on {branch} are kept"
+        warnings.append(_incomplete(None, message, fixes.reset_branch(branch, target)))
+    if ending and refused and not warnings:
+        space.ledger.save(current._replace(ending=ending._replace(restored=True)))
+    return Undone(moment, done.paths, done.quarantines, warnings)
 
 
 def rollback(space: Workspace, wanted: str | None) -> Undone:
@@ -56,9 +68,10 @@ def rollback(space: Workspace, wanted: str | None) -> Undone:
     now = space.look(current.policy, target)
     classifier = classifier_of(space.repo, current)
     changed = changed_on_disk(space.repo, target, now) | differing(target.staged, now.staged)
-    done = put_back(space, snapshot, target, now, {p for p in changed if classifier.classify(p) != "environment"})
-    warnings = _warnings(space, done, target, now, now.head != target.head)
-    return Undone(moment, done.paths, done.quarantines, list(warnings))
+    paths = {path for path in changed if classifier.classify(path) != "environment"}
+    done = put_back(space, f"rollback {snapshot}", target, now, paths)
+    commits = [_commits_kept(space, current, target)] if now.head != target.head else []
+    return Undone(moment, done.paths, done.quarantines, [*commits, *_warnings(done, target, now)])
 
 
 def _destination(passes: list[Pass], wanted: str | None) -> tuple[Pass, str, str]:
@@ -73,18 +86,15 @@ def _destination(passes: list[Pass], wanted: str | None) -> tuple[Pass, str, str
     return current, current.snapshot, f"the start of pass {current.number}"
 
 
-def _warnings(space: Workspace, done: PutBack, target: TreeState, now: TreeState, commits: bool) -> Iterator[Finding]:
-    if commits:
-        yield _incomplete(None, "the commits made since then are kept", uncommit(space.repo, target.head, now.head))
+def _commits_kept(space: Workspace, current: Pass, target: TreeState) -> Finding:
+    message = "HEAD has moved since then, and its commits are kept"
+    return _incomplete(None, message, fixes.uncommit(space.repo, current, target))
+
+
+def _warnings(done: PutBack, target: TreeState, now: TreeState) -> Iterator[Finding]:
     for path in done.repositories:
-        git = f"git -C {quote(path)}"
-        if path not in target.files:
-            fix = f"move {quote(path)} out of the work tree"
-        elif path in now.files:
-            fix = f"{git} switch --detach && {git} reset {target.files[path].id}"
-        else:
-            fix = f"git submodule update --init --force -- {quote(path)}"
-        yield _incomplete(path, f"{path} is a repository of its own, and its HEAD was not put back", fix)
+        message = f"{path} is a repository of its own, and its HEAD was not put back"
+        yield _incomplete(path, message, fixes.reset_repository(path, target, now))
     for path in done.overlooked:
         message = f"{path} stays on disk: it was ignored then, so the snapshot does not hold it"
         yield _incomplete(path, message, "if it is the task's, delete it", "ignored then")

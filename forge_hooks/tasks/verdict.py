@@ -1,19 +1,17 @@
 """The verdict on what a pass has changed."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 
-from forge_hooks.errors import CannotCheckError
 from forge_hooks.findings import Finding, PathClass, Report, empty_split
 from forge_hooks.git.repository import Repository
 from forge_hooks.scope.classes import Classifier
 from forge_hooks.scope.explain import finding_for
+from forge_hooks.tasks import fixes
 from forge_hooks.tasks.compare import Touched, touched_since
 from forge_hooks.tasks.record import Pass
 from forge_hooks.tasks.state import TreeState
 from forge_hooks.tasks.workspace import Workspace
-from forge_hooks.text import quote
 
 
 def judge(space: Workspace, current: Pass, before: TreeState, now: TreeState) -> Report:
@@ -21,7 +19,7 @@ def judge(space: Workspace, current: Pass, before: TreeState, now: TreeState) ->
     classifier = classifier_of(repo, current)
     touched = touched_since(repo, before, now, classifier.is_forbidden)
     writers = [(other, classifier_of(repo, other)) for other in _writers_beside(space, current)]
-    undo_commits = uncommit(repo, before.head, now.head) if touched.committed else None
+    undo_commits = fixes.uncommit(repo, current, before) if touched.committed else None
     split = empty_split()
     findings: list[Finding] = []
     for path in sorted(touched.paths | now.new_caches):
@@ -52,8 +50,8 @@ def _with_fix(
         return finding
     if branch := touched.elsewhere.get(str(finding.path)):
         message, cause = f"{finding.message} (committed on {branch})", f"{finding.cause}, on {branch}"
-        return replace(finding, message=message, cause=cause, fix=reset_branch(branch, before))
-    restore = "forge-hooks task restore" + ("" if current.writes else f" {quote(current.name)}")
+        return replace(finding, message=message, cause=cause, fix=fixes.reset_branch(branch, before))
+    restore = fixes.restore(current)
     if finding.path in touched.committed:
         return replace(finding, cause=f"{finding.cause}, in commits", fix=f"{undo_commits} && {restore}")
     return replace(finding, fix=restore)
@@ -67,21 +65,6 @@ def refused_paths(report: Report) -> set[str]:
 
 def classifier_of(repo: Repository, current: Pass) -> Classifier:
     return Classifier(current.policy, current.limits, ignore_case=repo.ignore_case)
-
-
-def uncommit(repo: Repository, base: str | None, head: str | None) -> str:
-    """The command that takes HEAD back to where the task started, and keeps the files."""
-    if base is None:
-        return "git update-ref -d HEAD"
-    with suppress(CannotCheckError):
-        if head and repo.merge_base(base, head) == base:
-            return f"git reset --soft {base[:12]}"
-    return f"git switch --detach {base[:12]}"
-
-
-def reset_branch(branch: str, before: TreeState) -> str:
-    tip = before.branches.get(branch)
-    return f"git branch --force {quote(branch)} {tip[:12]}" if tip else f"git branch -D {quote(branch)}"
 
 
 def _writers_beside(space: Workspace, current: Pass) -> list[Pass]:

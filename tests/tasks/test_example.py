@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from forge_hooks.policy.guards import GUARD_FILES
 from tests.support import PROGRAM, PROJECT
 
 
@@ -15,3 +16,8 @@ def test_the_worked_example(repo):
     for command, expected in steps:
         assert repo.run("sh", "-c", command, env=env).text.replace(str(repo.path), "/project") == expected
     assert repo.read("README.md") == "readme\nmy draft\n" and len(steps) > 5
+
+
+def test_the_page_lists_the_guard_files():
+    rows = re.findall(r"(?m)^\| Guard files.*", (PROJECT / "docs/scope.md").read_text(encoding="utf-8"))
+    assert {name.rstrip("/") for name in re.findall(r"`(.*?)`", "".join(rows))} == set(GUARD_FILES)

@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from forge_hooks.tasks.ignore import IgnoreRules, prefixes
+from forge_hooks.tasks.ignore import IgnoreRules
+from forge_hooks.tasks.paths import prefixes
 
 PIECES = [
     *"aaabb**?//. ",

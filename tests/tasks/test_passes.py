@@ -11,6 +11,7 @@ import pytest
 from forge_hooks.git.repository import Repository
 from forge_hooks.tasks.current import open_scope
 from forge_hooks.tasks.status import status_report
+from tests.support import PROGRAM
 from tests.tasks.support import Project, split
 
 
@@ -183,3 +184,32 @@ def test_a_command_that_removes_the_folder_it_runs_in(project):
     flags = ("--scope", f"{project.path}/src", "--format", "json")
     result = project.task("run", "t", *flags, "--", "sh", "-c", "cd ..; rm -r docs src/a.py", cwd="docs")
     assert split(result) == {"work": ["src/a.py"], "out_of_scope": ["docs/guide.md"]}
+
+
+def test_a_scope_that_is_reached_through_a_symlink(project, tmp_path):
+    (tmp_path / "link").symlink_to(project.path)
+    assert split(project.run_task("touch src/new", "--scope", f"{tmp_path}/link/src")) == {"work": ["src/new"]}
+
+
+def test_the_command_inherits_the_caller_s_descriptors(project):
+    result = project.run("bash", "-c", '"$0" task run t -- cat <(echo handed over)', PROGRAM)
+    assert result.code == 0 and result.out.startswith("handed over\n")
+
+
+def test_continuing_tells_of_work_between_the_passes(project):
+    project.run_task("echo x > docs/guide.md")
+    project.write({"README.md": "mine", "src/a.py": "mine"})
+    assert "1 file outside the scope changed since the task's last pass (README.md)" in project.start("--continue").err
+
+
+def test_json_tells_of_a_run_that_died(project):
+    project.run_task("kill -9 $PPID")
+    assert project.ok("start", "u", "--format", "json").codes("warning") == {"task-abandoned"}
+
+
+@pytest.mark.parametrize(
+    ("name", "flag", "ending"),
+    [("t", "--new", "task rollback t"), ("1", "--new", "task rollback"), ("t", "--read-only", "with --continue")],
+)
+def test_the_fix_for_a_failed_command_undoes_no_other_work(project, name, flag, ending):
+    assert project.run_task("false", flag, name=name).json["findings"][0]["fix"].endswith(ending)

@@ -17,7 +17,7 @@ git add -A; git commit -qm filters
 echo mixed Case > dirty.up; printf 'b\r\nc\n' > dirty.txt
 echo staged > README.md; git add README.md; echo unstaged > README.md
 echo run > tool; chmod 750 tool; echo SECRET > .env; chmod 600 .env
-ln -s nowhere link; mkdir folder empty; echo inner > folder/inner; echo plain > plain; rm docs/guide.md
+ln -s nowhere link; mkdir -m 700 folder; mkdir empty; echo inner > folder/inner; echo plain > plain; rm docs/guide.md
 echo odd > "$(printf 'caf\351')"
 """
 DAMAGE = r"""
@@ -154,3 +154,58 @@ def test_git_never_gets_a_secret(project):
     project.run_task("echo OTHER > .env", "--restore")
     assert [project.git(*view) for view in views] == before
     assert all((project.state / name).stat().st_mode & 0o077 == 0 for name in ("content.sqlite", "quarantine"))
+
+
+def test_a_second_restore_leaves_what_the_user_wrote_since(project):
+    project.run_task("echo task > README.md", "--scope", "src", "--restore")
+    project.write({"README.md": "mine"})
+    assert "restored already" in project.ok("restore").out
+    assert project.read("README.md") == "mine"
+
+
+def test_a_restore_that_left_commits_can_be_run_again(project):
+    project.write({"README.md": "mine"})
+    project.run_task("echo task > README.md; git commit -qam x", "--scope", "src", "--restore")
+    project.git("reset", "--hard", "HEAD~")
+    project.ok("restore")
+    assert project.read("README.md") == "mine"
+
+
+def test_a_reader_does_not_hide_the_refused_pass_before_it(project):
+    project.run_task("echo task > README.md")
+    project.run_task("true", "--read-only", name="reader")
+    project.ok("restore")
+    assert project.read("README.md") == "readme\n"
+
+
+def test_restore_does_not_go_on_with_a_rollback_that_failed(project):
+    project.start()
+    project.sh("echo work > src/a.py; echo task > README.md; git add -A; touch .git/index.lock")
+    failed = project.task("rollback")
+    assert failed.code == 3 and "stopped half way" in failed.err
+    project.sh("rm .git/index.lock")
+    project.ok("restore")
+    assert (project.read("src/a.py"), project.read("README.md")) == ("work\n", "readme\n")
+
+
+def test_a_file_that_cannot_be_saved_is_not_replaced_and_holds_up_no_other(project):
+    project.run_task("echo task > README.md; echo task > docs/guide.md")
+    prelude = """
+def stuck(event, arguments):
+    if event == "os.rename" and str(arguments[0]).endswith("docs/guide.md"):
+        raise PermissionError(13, "Permission denied", str(arguments[0]))
+sys.addaudithook(stuck)
+"""
+    failed = project.patched(prelude, "restore")
+    assert failed.code == 3 and str(project.state / "quarantine") in failed.err and "fix: see that" in failed.err
+    assert (project.read("README.md"), project.read("docs/guide.md")) == ("readme\n", "task\n")
+    project.ok("restore")
+    assert project.read("docs/guide.md") == "guide\n"
+
+
+@pytest.mark.parametrize("command", ["restore", "rollback"])
+def test_json_names_the_paths_and_the_quarantine(project, command):
+    project.run_task("echo task > README.md; git commit -qam x")
+    result = project.ok(command, "--format", "json")
+    assert (result.json["restored"], result.codes("warning")) == (["README.md"], {"restore-incomplete"})
+    assert result.json["quarantines"] == [str(project.state / "quarantine/1")]

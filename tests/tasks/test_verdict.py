@@ -79,12 +79,24 @@ def test_changes_that_git_status_would_not_all_show(project, script):
     assert split(project.run_task(script)) == {"out_of_scope": ["README.md"]}
 
 
-def test_the_fix_for_a_commit_works(project):
+@pytest.mark.parametrize(
+    "script",
+    [
+        "echo x > README.md; git commit -qam x",
+        "echo x > README.md; git commit -qa --amend -m x",
+        "git switch -q mine",
+        "git switch -q --detach mine",
+    ],
+)
+def test_the_fix_for_a_moved_head_works_and_spares_the_user_s_branch(project, script):
+    project.sh("git switch -qc mine; echo mine > README.md; git commit -qam mine; git switch -q main")
+    tips = project.git("rev-parse", "main", "mine")
     project.start()
-    project.commit({"README.md": "x", "src/a.py": "a = 2\n"})
+    project.sh(f"{script}; echo work > src/a.py")
     fix = project.status().json["findings"][0]["fix"]
     project.sh(f'PATH="{os.path.dirname(sys.executable)}:$PATH"; {fix}')
     assert split(project.finish()) == {"work": ["src/a.py"]}
+    assert project.git("rev-parse", "main", "mine") == tips
 
 
 def test_a_forbidden_file_in_a_commit_in_between(project):
@@ -94,7 +106,7 @@ def test_a_forbidden_file_in_a_commit_in_between(project):
 
 def test_later_policy_edits_change_nothing(project):
     project.write({"forge-hooks.toml": POLICY.replace("environment = [", 'environment = ["README.md", ')})
-    project.start()
+    assert "goes by the committed one" in project.start().err
     project.commit({"README.md": "x"})
     assert split(project.finish()) == {"out_of_scope": ["README.md"]}
     project.start("--continue")
@@ -176,6 +188,14 @@ def test_before_the_first_commit(tmp_path):
     fresh.write({"forge-hooks.toml": POLICY})
     result = fresh.run_task("mkdir src; echo x > src/a; echo x > .env; git add -A; git commit -qm first")
     assert split(result) == {"work": ["src/a"], "forbidden": [".env"]}
+
+
+def test_a_first_policy_counts_before_it_is_committed(project):
+    project.commit({"forge-hooks.toml": None})
+    project.write({"forge-hooks.toml": POLICY})
+    result = project.run_task("mkdir .omc; touch .omc/project-memory.json docs/.env", "--role", "docs")
+    assert split(result) == {"environment": [".omc/project-memory.json"], "forbidden": ["docs/.env"]}
+    assert "forge-hooks.toml is not committed" in result.err
 
 
 def test_a_task_can_resolve_a_conflict(either):

@@ -21,7 +21,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     status = command("status", "show the split so far", "--format json")
     status.add_argument("name", nargs="?", type=_text, metavar="NAME", help=_NAME_HELP)
-    add_format_option(status)
 
     finish = command("finish", "give the verdict and end the task", "--declared 'src/auth/{form,session}.py'")
     finish.add_argument("name", nargs="?", type=_text, metavar="NAME", help=_NAME_HELP)
@@ -33,7 +32,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="PATHS",
         help="what the agent says it changed; - reads it in",
     )
-    add_format_option(finish)
 
     runner = command("run", "start a task, run a command and finish", "login --scope src/auth --restore -- make fix")
     _start_options(runner)
@@ -59,7 +57,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     log.add_argument(
         "which", nargs="?", type=_text, metavar="PASS", help="a pass's number, or a task's name for its last pass"
     )
-    add_format_option(log)
+    for subparser in commands.choices.values():
+        add_format_option(subparser)
     set_examples(parser, "task start login --scope src/auth", "task finish", "task run docs --scope docs -- make docs")
 
 
@@ -88,7 +87,6 @@ def _start_options(parser: argparse.ArgumentParser) -> None:
     repeat = parser.add_mutually_exclusive_group()
     for flag, summary in (("continue", "grade a repeat from its first pass"), ("new", "start a repeat afresh")):
         repeat.add_argument(f"--{flag}", dest="repeat", action="store_const", const=flag, help=summary)
-    add_format_option(parser)
 
 
 def _not_blank(text: str) -> str:

@@ -1,46 +1,49 @@
-"""What each `task` command does, and what it prints."""
+"""What each `task` command does."""
 
 import argparse
-import json
+import errno
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from forge_hooks.cli.reporting import print_report, say, write
-from forge_hooks.errors import UsageError
+from forge_hooks.cli.reporting import print_report, say
+from forge_hooks.cli.task import printing
+from forge_hooks.errors import CannotCheckError, UsageError
 from forge_hooks.findings import Finding, Report
 from forge_hooks.git.objects import decode_name
 from forge_hooks.git.repository import Repository
-from forge_hooks.output import text
-from forge_hooks.output.json import document
 from forge_hooks.output.progress import progress
 from forge_hooks.tasks import command, finish, history, locks, refusals, start, summary, undo
+from forge_hooks.tasks.quarantine import Quarantine
 from forge_hooks.tasks.record import Pass
+from forge_hooks.tasks.remarks import remarks
 from forge_hooks.tasks.status import status_report
 from forge_hooks.tasks.workspace import Workspace, locked
-from forge_hooks.text import redact, well_formed
 
 
 def perform(args: argparse.Namespace) -> int:
     try:
         return _ACTIONS[args.action](Repository(), args)
     except refusals.RefusedError as error:
-        if getattr(args, "format", "text") == "text":
+        if args.format == "text":
             raise
         finding = Finding(gate="scope", code=error.code, message=error.message, fix=error.fix)
         return print_report(Report(mode="task", findings=(finding,)), args.format)
+    except OSError as error:
+        cause = f"{error.strerror}: {error.filename}" if error.filename else str(error)
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        remedy = "make room on the disk" if full else "see that it and its folder can be written"
+        raise CannotCheckError(cause, f"{remedy}, then run the command again") from error
 
 
 def _start(repo: Repository, args: argparse.Namespace) -> int:
-    with _tidied(repo) as space, progress("taking a snapshot"):
-        current = start.prepare(space, _request(args))
+    with _tidied(repo) as (space, notices):
+        current = _prepared(space, _request(args))
         space.ledger.save(current)
     if args.format != "text":
-        return print_report(Report(mode="task", base=repo.head()), args.format)
+        return printing.for_programs(Report(mode="task", base=repo.head()), notices, None, args.format)
     say(summary.opening(current))
     return 0
 
@@ -57,9 +60,9 @@ def _status(repo: Repository, args: argparse.Namespace) -> int:
 
 def _finish(repo: Repository, args: argparse.Namespace) -> int:
     declared = args.declared and [_standard_input() if word == "-" else word for word in args.declared]
-    with _tidied(repo) as space, progress("checking"):
+    with _tidied(repo) as (space, notices), progress("checking"):
         ended = finish.finish(space, args.name, declared)
-    return _print_ending(ended, None, args.format)
+    return printing.ending(ended, notices, None, args.format)
 
 
 def _run(repo: Repository, args: argparse.Namespace) -> int:
@@ -67,29 +70,33 @@ def _run(repo: Repository, args: argparse.Namespace) -> int:
     command.require_program(words)
     here = Path.cwd()
     with ExitStack() as alive:
-        with _tidied(repo) as space, progress("taking a snapshot"):
-            current = start.prepare(space, _request(args)._replace(command=words))
+        with _tidied(repo) as (space, notices):
+            current = _prepared(space, _request(args)._replace(command=words))
             alive.enter_context(locks.holding(space.run_lock(current.number)))
             space.ledger.save(current)
         failure = command.run_command(current, keep_output_clean=args.format != "text")
         repo = _reopened(repo, here)
-        with locked(repo) as space, progress("checking"):
+        with locked(repo) as space:
             alive.close()
-            ended = finish.end(space, current, extra=failure)
-            undone = undo.restore(space, ended) if args.restore else None
-    return _print_ending(ended, undone, args.format)
+            with progress("checking"):
+                ended = finish.end(space, current, extra=failure)
+            undone = None
+            if args.restore:
+                with _resumable(space, "restore"):
+                    undone = undo.restore(space, ended)
+    return printing.ending(ended, notices, undone, args.format)
 
 
 def _restore(repo: Repository, args: argparse.Namespace) -> int:
-    with _tidied(repo) as space, progress("restoring"):
+    with _tidied(repo) as (space, notices), _resumable(space, "restore"):
         undone = undo.restore(space, undo.pass_to_restore(space, args.name))
-    return _print_undone(undone)
+    return printing.undoing(undone, notices, args.format)
 
 
 def _rollback(repo: Repository, args: argparse.Namespace) -> int:
-    with _tidied(repo) as space, progress("rolling back"):
+    with _tidied(repo) as (space, notices), _resumable(space, "rollback"):
         undone = undo.rollback(space, args.which)
-    return _print_undone(undone)
+    return printing.undoing(undone, notices, args.format)
 
 
 def _log(repo: Repository, args: argparse.Namespace) -> int:
@@ -97,19 +104,9 @@ def _log(repo: Repository, args: argparse.Namespace) -> int:
         raise UsageError(f"a log has no {args.format} form", "forge-hooks task log --format json")
     passes: list[Pass] = []
     if Workspace(repo).folder.exists():
-        with _tidied(repo) as space:
+        with _tidied(repo) as (space, _):
             passes = space.ledger.passes()
-    shown = passes if args.which is None else [history.find_pass(passes, args.which)]
-    if args.format == "json":
-        failure = history.latest_failure(passes)
-        log = {"version": 1, "passes": list(map(_log_entry, shown)), "latest_failure": failure and failure.number}
-        write(json.dumps(log, indent=2) + "\n", sys.stdout)
-    elif args.which is None:
-        say(*summary.log(passes))
-    else:
-        say(*summary.detail(shown[0]))
-        if shown[0].ending and (findings := shown[0].ending.report.findings):
-            write("\n" + text.paragraphs(findings, text.wants_colour(sys.stdout)).removesuffix("\n"), sys.stdout)
+    printing.log(passes, None if args.which is None else history.find_pass(passes, args.which), args.format)
     return 0
 
 
@@ -125,11 +122,32 @@ _ACTIONS = {
 
 
 @contextmanager
-def _tidied(repo: Repository) -> Iterator[Workspace]:
-    """The locked work tree, once the runs that have died are ended and told of."""
+def _tidied(repo: Repository) -> Iterator[tuple[Workspace, list[Finding]]]:
+    """The locked work tree, once the runs that have died are ended, and what was told of them."""
     with locked(repo) as space:
-        _warn(history.notices(finish.end_abandoned(space)))
-        yield space
+        notices = history.notices(finish.end_abandoned(space))
+        printing.warn(notices)
+        yield space, notices
+
+
+@contextmanager
+def _resumable(space: Workspace, action: str) -> Iterator[None]:
+    """Files may be missing from the work tree when this stops half way, so their place is told."""
+    try:
+        with progress("putting files back"):
+            yield
+    except (OSError, CannotCheckError, KeyboardInterrupt):
+        if folder := Quarantine(space.folder).unfinished:
+            printing.tell(f"task {action} stopped half way; what it took is in {folder}; run it again to complete it")
+        raise
+
+
+def _prepared(space: Workspace, request: start.Request) -> Pass:
+    with progress("taking a snapshot"):
+        current = start.prepare(space, request)
+    for remark in remarks(space, current):
+        printing.tell(remark)
+    return current
 
 
 def _reopened(repo: Repository, here: Path) -> Repository:
@@ -146,38 +164,3 @@ def _request(args: argparse.Namespace) -> start.Request:
 def _standard_input() -> str:
     data = sys.stdin.buffer.read() if sys.stdin else b""
     return data.decode("utf-16", "replace") if data.startswith((b"\xff\xfe", b"\xfe\xff")) else decode_name(data)
-
-
-def _warn(findings: Sequence[Finding]) -> None:
-    write(text.paragraphs(findings, text.wants_colour(sys.stderr)), sys.stderr)
-
-
-def _print_ending(ended: Pass, undone: undo.Undone | None, format_name: str) -> int:
-    assert ended.ending
-    report = ended.ending.report
-    if format_name == "text":
-        say(*summary.summary(ended, undone))
-        return report.exit_code
-    if undone:
-        say(f"forge-hooks: {summary.what_was_undone(undone)}", stream=sys.stderr)
-        report = replace(report, findings=(*report.findings, *undone.warnings))
-    return print_report(report, format_name)
-
-
-def _print_undone(undone: undo.Undone) -> int:
-    _warn(undone.warnings)
-    say(f"forge-hooks: {summary.what_was_undone(undone)}")
-    return 0
-
-
-def _log_entry(one: Pass) -> dict[str, Any]:
-    markers = one.ending.markers if one.ending else ()
-    return {
-        "pass": one.number,
-        "first": one.first,
-        "name": well_formed(one.name),
-        "brief": one.brief and well_formed(redact(one.brief)),
-        "status": one.outcome,
-        "report": one.ending and document(one.ending.report),
-        "markers": [marker._replace(path=well_formed(marker.path))._asdict() for marker in markers],
-    }

@@ -1,0 +1,61 @@
+"""The commands that undo what a pass did. None of them moves a branch that held other work when the task began."""
+
+from contextlib import suppress
+
+from forge_hooks.errors import CannotCheckError
+from forge_hooks.git.repository import Repository
+from forge_hooks.tasks.record import Pass
+from forge_hooks.tasks.state import TreeState
+from forge_hooks.text import quote
+
+
+def restore(current: Pass) -> str:
+    if current.writes:
+        return "forge-hooks task restore"
+    return f"forge-hooks task restore {current.number if current.name.isdecimal() else quote(current.name)}"
+
+
+def retry_or_roll_back(current: Pass) -> str:
+    """A rollback takes the whole work tree, where a reader may have had a writer beside it."""
+    if not current.writes:
+        return "run it again with --continue"
+    # A name of digits would be taken for a pass's number.
+    undo = "pass: forge-hooks task rollback"
+    if not current.name.isdecimal():
+        undo = f"task: forge-hooks task rollback {quote(current.name)}"
+    return f"run it again with --continue, or undo the {undo}"
+
+
+def uncommit(repo: Repository, current: Pass, before: TreeState) -> str:
+    """Take HEAD back to where it was in the snapshot."""
+    base, branch = before.head, repo.current_branch()
+    existed = branch in before.branches
+    if base is None:
+        return f"git switch --orphan {quote(current.branch or 'main')}" if existed else "git update-ref -d HEAD"
+    if before.branches[str(branch)] == base if existed else _head_descends_from(repo, base):
+        return f"git reset --soft {base[:12]}"
+    if current.branch and before.branches.get(current.branch) == base:
+        return f"git switch {quote(current.branch)}"
+    return f"git switch --detach {base[:12]}"
+
+
+def _head_descends_from(repo: Repository, base: str) -> bool:
+    with suppress(CannotCheckError):
+        return (head := repo.head()) is not None and repo.merge_base(base, head) == base
+    return False
+
+
+def reset_branch(branch: str, before: TreeState) -> str:
+    tip = before.branches.get(branch)
+    return f"git branch --force {quote(branch)} {tip[:12]}" if tip else f"git branch -D {quote(branch)}"
+
+
+def reset_repository(path: str, before: TreeState, now: TreeState) -> str:
+    git = f"git -C {quote(path)}"
+    if path not in before.files:
+        return f"move {quote(path)} out of the work tree"
+    if path in now.files:
+        return f"{git} switch --detach && {git} reset {before.files[path].id}"
+    if path in before.staged:
+        return f"git submodule update --init --force -- {quote(path)}"
+    return f"its .git is gone, and a snapshot holds none: clone it again at commit {before.files[path].id}"
