@@ -4,20 +4,21 @@ import os
 import posixpath
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from forge_hooks.findings import Finding, Report
 from forge_hooks.globs import Globs
 from forge_hooks.tasks.declared import declared_items
 from forge_hooks.tasks.paths import from_root, prefixes
+from forge_hooks.tasks.spelling import MAX_NAME
 from forge_hooks.text import quote
-
-_MAX_NAME = 4096
 
 
 class Claims:
     def __init__(self, report: Report, existing: Iterable[str], root: Path, here: Path, ignore_case: bool) -> None:
-        self._report, self._root, self._here, self._ignore_case = report, root, here, ignore_case
+        self._report, self._root, self._ignore_case = report, root, ignore_case
+        self._here = from_root(root, str(here))
         self._changed: dict[str, list[str]] = {}
         """Each changed path, and each folder above one, to the changed paths that it stands for."""
         for path in (path for paths in report.scope.values() for path in paths):
@@ -27,7 +28,8 @@ class Claims:
 
     def findings(self, texts: Sequence[str]) -> Iterator[Finding]:
         covered = set(self._report.scope["environment"])
-        for item in dict.fromkeys(item for text in texts for item in declared_items(text, self._is_known)):
+        known = lru_cache(self._is_known)
+        for item in dict.fromkeys(item for text in texts for item in declared_items(text, known)):
             paths = self._meant_by(item)
             covered.update(paths)
             if not paths:
@@ -36,7 +38,7 @@ class Claims:
             yield _undeclared(path)
 
     def _is_known(self, text: str) -> bool:
-        return 0 < len(text) <= _MAX_NAME and any(self._fold(path) in self._names for path in self._readings(text))
+        return 0 < len(text) <= MAX_NAME and any(self._fold(path) in self._names for path in self._readings(text))
 
     def _meant_by(self, item: str) -> list[str]:
         for reading in self._readings(item):
@@ -58,7 +60,7 @@ class Claims:
                 readings.append(from_root(self._root, spelling))
             else:
                 readings.append(posixpath.normpath(spelling))
-                readings += [from_root(self._root, f"{self._here}/{spelling}")] if self._here != self._root else []
+                readings += [posixpath.normpath(f"{self._here}/{spelling}")] if self._here != "." else []
         return readings
 
     def _fold(self, path: str) -> str:

@@ -46,6 +46,25 @@ def differences(text, changed=BOTH, here=ROOT):
         "I edited src/a.py, then src/b.py, e.g. in `parse()`.",
         "## Changes\n\n**Modified:** src/a.py, src/b.py",
         "| File | Change |\n|---|---|\n| `src/a.py` | new |\n| src/b.py | edited |",
+        "|src/a.py|uses os.path|\n|src/b.py|edited|",
+        '{"files": ["src/a.py", "src/b.py"], "summary": "see src/c.py", "unchanged": ["README.md"]}',
+        '```json\n[{"path": "src/a.py", "change": "new"}, {"file": "src/b.py"}]\n```',
+        '{"src/a.py": "new", "src/b.py": "edited"}',
+        "[a.py](/project/src/a.py:3) and [the `b` module](src/b.py)",
+        "file:///project/src/a.py @src/b.py",
+        "a/src/a.py b/src/b.py",
+        "R100\tsrc/a.py\tsrc/b.py",
+        "src/{a => b}.py | 2 +-",
+        "src/**/*.{py,ts}",
+        "`src/a.py, src/b.py`",
+        "\u201csrc/a.py\u201d, _src/b.py_",
+        "Modified:src/a.py,src/b.py::test_b",
+        "src/a.py - fix, src/b.py - fix",
+        "src/a.py: fix; src/b.py: fix",
+        "src/a.py\N{EM DASH}new\nsrc/b.py, etc.",
+        "Done.\n\nSummary\n---\nsrc/a.py\n  - calls `json.loads` now\nsrc/b.py\n\nThanks!",
+        "Yes, src/a.py and src/b.py use Node.js and/or os.path; 3/3 pass with `pytest tests/x.py`",
+        "I did not touch README.md. I changed src/a.py and src/b.py.\nUnchanged: src/c.py",
     ],
 )
 def test_ways_to_name_two_files(text):
@@ -57,6 +76,25 @@ def test_ways_to_name_two_files(text):
 )
 def test_a_false_claim_is_named(claim):
     assert differences(f"src/a.py, {claim}, src/b.py") == [("declared-untouched", claim)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I edited src/a.py and src/b.py, and wrote ghost.py as well",
+        "src/a.py - x, src/b.py - y, ghost.py - z",
+        "Tests were not run; I changed src/a.py src/b.py ghost.py",
+        "`src/a.py src/b.py ghost.py`",
+        "[a](src/a.py) [b](src/b.py) [c](ghost.py)",
+        '{"result": {"changed_files": ["src/a.py", "src/b.py", "ghost.py"]}}',
+    ],
+)
+def test_a_false_claim_among_other_words(text):
+    assert differences(text) == [("declared-untouched", "ghost.py")]
+
+
+def test_a_name_as_git_quotes_it():
+    assert differences(' M "caf\\303\\251 2.md"', ["café 2.md"]) == []
 
 
 def test_each_alternative_is_a_claim():
