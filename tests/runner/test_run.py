@@ -160,7 +160,8 @@ def test_what_tooling_and_other_work_trees_do_meanwhile_is_no_write(bench):
     root = bench.repo.path
     bench.repo.git("worktree", "add", "-b", "other", root / "linked")
     meanwhile = "mkdir .omc; echo > .omc/project-memory.json; git status; git pack-refs --all"
-    other = "cd linked; echo > new; git add new; git commit -m other"
+    # A reviewer gets no GIT_ variable, so it would depend on the identity of whoever runs the tests.
+    other = "cd linked; echo > new; git add new; git -c user.name=a -c user.email=a@example.org commit -m other"
     result = bench.run(f"shell:set -e; cd {shlex.quote(str(root))}; {meanwhile}; {other}")
     assert result.code == 0, result
 
