@@ -3,9 +3,12 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 PROJECT = Path(__file__).resolve().parent.parent
 PROGRAM = str(Path(sys.executable).with_name("forge-hooks"))
@@ -116,6 +119,8 @@ def npm_lock(host="npm.corp.example", names=("alpha",)):
 
 def make_key(folder, name, kind="ed25519", passphrase=""):
     """A new SSH key; the public half is beside it, with `.pub`."""
+    if not shutil.which("ssh-keygen"):
+        pytest.skip("needs OpenSSH's ssh-keygen")
     key = Path(folder, name)
     subprocess.run(["ssh-keygen", "-q", "-t", kind, "-N", passphrase, "-C", name, "-f", key], check=True)
     return key

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+from forge_hooks import terminal
 from forge_hooks.git.branches import Branches, tracked_branches
 from forge_hooks.git.objects import decode_name
 from forge_hooks.git.process import complaint
 from forge_hooks.git.repository import Repository
 
 
+@terminal.lent()
 def live_branches(repo: Repository, remote: str, url: str | None = None) -> Branches:
     """The remote's branches at this moment. `url` is where it is reached, if that is not where it is fetched from."""
     listing = decode_name(repo.git.run("ls-remote", "--symref", "--", url or remote, "HEAD", "refs/heads/*"))
@@ -22,6 +24,7 @@ def live_branches(repo: Repository, remote: str, url: str | None = None) -> Bran
     return Branches.of(tips, (head, *remembered), remote)
 
 
+@terminal.lent()
 def fetch(repo: Repository, remote: str, refspecs: Sequence[str], *, unshallow: bool = False) -> None:
     """Fetch objects. Only a refspec with a destination moves a ref, so `--force-with-lease` keeps its meaning."""
     options = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", "--refmap="]
@@ -31,6 +34,7 @@ def fetch(repo: Repository, remote: str, refspecs: Sequence[str], *, unshallow: 
     repo.refresh()
 
 
+@terminal.lent()
 def push(repo: Repository, remote: str, refspec: str) -> str | None:
     """Push one ref without running the hooks. Returns git's complaint, or None if it went through."""
     options = ["--quiet", "--no-verify", "--no-follow-tags", "--no-recurse-submodules"]

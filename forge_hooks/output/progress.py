@@ -3,8 +3,10 @@
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+
+from forge_hooks import terminal
 
 _DELAY = 1.0
 _ERASE_LINE = "\r\x1b[K"
@@ -18,22 +20,29 @@ def progress(activity: str) -> Iterator[None]:
         return
     import threading
 
-    done, started = threading.Event(), time.monotonic()
-
-    def tick() -> None:
-        shown = False
-        with suppress(OSError):
-            while not done.wait(_DELAY):
-                seconds = int(time.monotonic() - started)
-                print(f"{_ERASE_LINE}forge-hooks: {activity} ({seconds} s)", end="", file=sys.stderr, flush=True)
-                shown = True
-            if shown:
-                print(_ERASE_LINE, end="", file=sys.stderr, flush=True)
-
-    ticker = threading.Thread(target=tick, daemon=True)
+    done = threading.Event()
+    ticker = threading.Thread(target=_tick, args=(activity, done.wait), daemon=True)
     ticker.start()
     try:
         yield
     finally:
         done.set()
         ticker.join()
+
+
+def _tick(activity: str, is_done_within: Callable[[float], bool]) -> None:
+    started, erase, announced = time.monotonic(), "", False
+    while not is_done_within(_DELAY):
+        if not terminal.is_lent():
+            _show(f"{erase}forge-hooks: {activity} ({int(time.monotonic() - started)} s)")
+            erase = _ERASE_LINE
+        elif erase or not announced:
+            # Git may be asking for a passphrase on this line.
+            _show("\n" if erase else "forge-hooks: waiting for the remote\n")
+            erase, announced = "", True
+    _show(erase)
+
+
+def _show(text: str) -> None:
+    with suppress(OSError):
+        print(text, end="", file=sys.stderr, flush=True)

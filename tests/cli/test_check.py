@@ -86,6 +86,17 @@ def test_slow_work_shows_a_line_on_a_terminal_and_erases_it(repo):
     assert repo.run(sys.executable, "-c", script.format(1.5)).text == ""
 
 
+def test_the_progress_line_never_erases_a_question_of_gits(repo):
+    script = """
+import time
+from forge_hooks import terminal
+from forge_hooks.output.progress import progress
+with progress("working"), terminal.lent():
+    time.sleep(2.5)
+"""
+    assert on_terminal(repo, sys.executable, "-c", script) == "forge-hooks: waiting for the remote\r\n"
+
+
 def test_allow_and_policy_flags(bad, tmp_path):
     assert bad.check("--allow", "mirror.example").codes() == {"path-forbidden"}
     (tmp_path / "other.toml").write_text('[lockfiles]\nallow = ["mirror.example"]\n')
