@@ -10,9 +10,11 @@ def open_scope(repo: Repository) -> TaskScope | None:
     """What this work tree's open task pinned. State that cannot be read is an error, never "no task"."""
     if _nothing_open(repo):
         return None
-    from forge_hooks.tasks.ledger import Ledger, in_force
+    from forge_hooks.tasks.ledger import Ledger, in_force, is_own
 
-    current = in_force(Ledger(repo.state_dir).open_passes())
+    ledger = Ledger(repo.state_dir)
+    # A run that was killed still binds the processes that outlived it, but not the user who comes back to commit.
+    current = in_force([one for one in ledger.open_passes() if is_own(one) or not ledger.has_died(one)])
     return TaskScope(current.limits, current.policy.environment) if current else None
 
 

@@ -1,6 +1,5 @@
 """Ending a pass: by request, when its command exits, or because its process is gone."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -8,8 +7,8 @@ from pathlib import Path
 
 from forge_hooks.errors import UsageError
 from forge_hooks.findings import Finding, Report
-from forge_hooks.tasks import fixes, locks, refusals
-from forge_hooks.tasks.ledger import TASK_VARIABLE
+from forge_hooks.tasks import fixes, refusals
+from forge_hooks.tasks.ledger import is_own
 from forge_hooks.tasks.markers import added_markers
 from forge_hooks.tasks.record import Ending, Pass
 from forge_hooks.tasks.verdict import judge
@@ -21,7 +20,7 @@ _PATHS_NAMED = 10
 
 def finish(space: Workspace, name: str | None, declared: Sequence[str] | None) -> Pass:
     candidates = [one for one in space.ledger.open_passes() if name in (None, one.name)]
-    own = [one for one in candidates if one.token == os.environ.get(TASK_VARIABLE)]
+    own = [one for one in candidates if is_own(one)]
     candidates = own or [one for one in candidates if not one.command] or candidates
     if not candidates:
         raise refusals.not_open(name)
@@ -37,8 +36,7 @@ def finish(space: Workspace, name: str | None, declared: Sequence[str] | None) -
 
 def end_abandoned(space: Workspace) -> list[Pass]:
     """End the runs whose process has died. Every task command does this first."""
-    runs = [one for one in space.ledger.open_passes() if one.command]
-    return [end(space, one, abandoned=True) for one in runs if not locks.is_held(space.run_lock(one.number))]
+    return [end(space, one, abandoned=True) for one in space.ledger.open_passes() if space.ledger.has_died(one)]
 
 
 def end(
@@ -66,7 +64,7 @@ def end(
     ended = current._replace(ending=Ending(replace(report, findings=tuple(findings)), checkpoint, markers, abandoned))
     space.ledger.save(ended)
     with suppress(OSError):
-        space.run_lock(current.number).unlink()
+        space.ledger.run_lock(current.number).unlink()
     return ended
 
 

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from forge_hooks.files import write_atomically
-from forge_hooks.tasks import record
+from forge_hooks.tasks import locks, record
 from forge_hooks.tasks.record import Pass
 
 TASK_VARIABLE = "FORGE_HOOKS_TASK"
@@ -36,6 +36,13 @@ class Ledger:
         if current.ending:
             self._file("open", current.number).unlink(missing_ok=True)
 
+    def run_lock(self, number: int) -> Path:
+        """The lock that a run holds for as long as its process lives."""
+        return self.folder / "running" / f"{number}.lock"
+
+    def has_died(self, current: Pass) -> bool:
+        return bool(current.command) and not locks.is_held(self.run_lock(current.number))
+
     def _file(self, stage: str, number: int) -> Path:
         return self.folder / stage / f"{number}.json"
 
@@ -61,7 +68,11 @@ class Ledger:
         return found
 
 
+def is_own(current: Pass) -> bool:
+    """Whether this process is part of the pass's run."""
+    return current.token == os.environ.get(TASK_VARIABLE)
+
+
 def in_force(open_passes: list[Pass]) -> Pass | None:
     """The pass whose run this process is part of, else the writing one, else the newest."""
-    token = os.environ.get(TASK_VARIABLE)
-    return max(open_passes, key=lambda one: (one.token == token, one.writes, one.number), default=None)
+    return max(open_passes, key=lambda one: (is_own(one), one.writes, one.number), default=None)

@@ -5,7 +5,6 @@ import stat
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property, partial
-from pathlib import Path
 
 from forge_hooks.git.filelist import CONFLICTED, published_blobs
 from forge_hooks.git.objects import SUBMODULE, Entry, on_disk
@@ -32,10 +31,6 @@ class Workspace:
     @cached_property
     def _hasher(self) -> Hasher:
         return Hasher(self.repo, self.folder / "stat-cache.json")
-
-    def run_lock(self, number: int) -> Path:
-        """The lock that a run holds for as long as its process lives."""
-        return self.folder / "running" / f"{number}.lock"
 
     def load(self, snapshot: str) -> TreeState:
         return state.load(self.vault, snapshot)

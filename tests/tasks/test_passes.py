@@ -213,3 +213,14 @@ def test_json_tells_of_a_run_that_died(project):
 )
 def test_the_fix_for_a_failed_command_undoes_no_other_work(project, name, flag, ending):
     assert project.run_task("false", flag, name=name).json["findings"][0]["fix"].endswith(ending)
+
+
+def test_a_killed_run_binds_only_its_own_processes(project):
+    process = project.running("true")
+    project.sh("echo mine > README.md; git add README.md")
+    assert project.check().codes() == {"path-out-of-scope"}
+    process.kill()
+    process.communicate()
+    token = json.loads((project.state / "open/1.json").read_bytes())["token"]
+    assert project.forge("check", env={"FORGE_HOOKS_TASK": token}).refused("path-out-of-scope")
+    assert project.check().code == 0

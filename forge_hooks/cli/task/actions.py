@@ -72,7 +72,7 @@ def _run(repo: Repository, args: argparse.Namespace) -> int:
     with ExitStack() as alive:
         with _tidied(repo) as (space, notices):
             current = _prepared(space, _request(args)._replace(command=words))
-            alive.enter_context(locks.holding(space.run_lock(current.number)))
+            alive.enter_context(locks.holding(space.ledger.run_lock(current.number)))
             space.ledger.save(current)
         failure = command.run_command(current, keep_output_clean=args.format != "text")
         repo = _reopened(repo, here)
