@@ -1,8 +1,7 @@
 """Cargo.lock, versions 1 to 4."""
 
-import re
-
-from forge_hooks.lockfiles.entries import Entry, Lockfile, Place, Table, table_at, tables_at, text_at, texts_at
+from forge_hooks.lockfiles.entries import Entry, Fault, Lockfile, Place, Table, table_at, tables_at, text_at
+from forge_hooks.lockfiles.formats.cargo_manifests import local_crates
 from forge_hooks.lockfiles.hashes import from_hex
 from forge_hooks.lockfiles.syntax import toml_file
 
@@ -12,33 +11,54 @@ def read(lock: Lockfile) -> None:
     lock.expect_version(root.get("version", 1), newest=4)
     packages = [*tables_at(root, "package"), *([table_at(root, "root")] if "root" in root else [])]
     metadata = table_at(root, "metadata")
-    sources = {text_at(package, "source").partition("#")[0] for package in packages}
-    remote = {(text_at(package, "name"), text_at(package, "version")) for package in packages if "source" in package}
-    patched = _patched_crates(lock)
+    lock.entries += [_remote(package, metadata) for package in packages if "source" in package]
+    _read_local(lock, [package for package in packages if "source" not in package])
+    _read_other_sources(lock, packages, tables_at(table_at(root, "patch"), "unused"))
+    is_inline = root.get("version", 1) != 1 or any("checksum" in package for package in packages)
+    if is_inline and (key := next((key for key in metadata if key.startswith("checksum ")), None)):
+        text = "a checksum under [metadata], in a file of a later version, makes Cargo discard every checksum"
+        lock.faults.append(
+            Fault("integrity-missing", text, (metadata, key), fix="remove the checksums under [metadata]")
+        )
+
+
+def _read_local(lock: Lockfile, packages: list[Table]) -> None:
+    remote = {(entry.name, entry.version) for entry in lock.entries}
+    folders = local_crates(lock, {text_at(package, "name") for package in packages}) if packages else {}
     for package in packages:
-        name, version = text_at(package, "name"), text_at(package, "version")
-        if "source" in package:
-            lock.entries.append(_remote(name, version, package, metadata))
-        elif "checksum" in package:
+        name, version, at = text_at(package, "name"), text_at(package, "version"), (package, "name")
+        if "checksum" in package:
             lock.mismatch(name, version, "has a registry's checksum, and no source", (package, "checksum"))
-        elif (name, version) not in remote and name not in patched:
+        elif name in folders:
+            lock.entries.append(Entry(name, version, "path", folders[name], at))
+        elif (name, version) not in remote:
             # A local crate needs no hash, but one that had a registry's at the base has lost its source.
-            lock.entries.append(Entry(name, version, "configured", "", (package, "name"), (), None))
-        for key in ("dependencies", "replace"):
-            for edge in texts_at(package, key):
-                source = edge.partition("(")[2].removesuffix(")")
-                if source and source.partition("#")[0] not in sources:
-                    entry = _source(edge.partition(" ")[0], "", source, (package, key))
-                    lock.entries.append(entry._replace(commit=None))
+            lock.entries.append(Entry(name, version, "configured", "", at, (), None))
 
 
-def _remote(name: str, version: str, package: Table, metadata: Table) -> Entry:
-    source = text_at(package, "source")
+def _read_other_sources(lock: Lockfile, packages: list[Table], unused_patches: list[Table]) -> None:
+    """An edge repeats its crate's source, and an unused patch is fetched though it is not built."""
+    locked = {text_at(package, "source").partition("#")[0] for package in packages}
+    named: list[tuple[str, str, Place]] = [
+        (edge.partition(" ")[0], edge.partition("(")[2].removesuffix(")"), at)
+        for package in packages
+        for key in ("dependencies", "replace")
+        for edge, at in toml_file.placed_texts(package, key)
+        if "(" in edge
+    ]
+    named += [(text_at(patch, "name"), text_at(patch, "source"), (patch, "source")) for patch in unused_patches]
+    for name, source, at in named:
+        if source and source.partition("#")[0] not in locked:
+            lock.entries.append(_source(name, "", source, at)._replace(commit=None))
+
+
+def _remote(package: Table, metadata: Table) -> Entry:
+    name, version, source = (text_at(package, key) for key in ("name", "version", "source"))
     entry = _source(name, version, source, (package, "source"))
     if entry.kind != "index":
         return entry
     old_key = f"checksum {name} {version} ({source})"
-    holder, key = (metadata, old_key) if old_key in metadata and "checksum" not in package else (package, "checksum")
+    holder, key = (metadata, old_key) if old_key in metadata else (package, "checksum")
     checksum = text_at(holder, key)
     hashes = () if checksum in ("", "<none>") else (from_hex("sha256", checksum),)
     return entry._replace(hashes=hashes, hash_at=(holder, key))
@@ -52,10 +72,3 @@ def _source(name: str, version: str, source: str, at: Place) -> Entry:
         address, _, commit = location.partition("#")
         return Entry(name, version, "git", address, at, commit=commit)
     return Entry(name, version, "index", location if kind in ("registry", "sparse") else kind, at)
-
-
-def _patched_crates(lock: Lockfile) -> set[str]:
-    """The names on the lines of Cargo.toml that give a local path: those crates are local on purpose."""
-    lines = (lock.sibling("Cargo.toml") or "").splitlines()
-    chosen = (line for line in lines if "path" in line or "members" in line or line.lstrip().startswith(("[", '"')))
-    return {word for line in chosen for word in re.findall(r"[\w-]+", line)}

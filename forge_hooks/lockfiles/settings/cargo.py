@@ -1,6 +1,6 @@
 """Cargo's configuration. A replaced source leaves Cargo.lock as it was, so this is the only place that shows it."""
 
-from forge_hooks.lockfiles.entries import Kind, Lockfile, Table, table_at, text_at, texts_at
+from forge_hooks.lockfiles.entries import Fault, Kind, Lockfile, Place, Table, table_at, text_at
 from forge_hooks.lockfiles.formats.python import located
 from forge_hooks.lockfiles.syntax import toml_file
 
@@ -22,19 +22,22 @@ def read(lock: Lockfile) -> None:
     for crates in (table_at(patches, registry) for registry in patches):
         for name, patch in crates.items():
             _read_source(lock, name, patch if isinstance(patch, dict) else {})
-    for path in texts_at(root, "paths"):
-        _add(lock, "", "path", path, root, "paths")
+    for path, at in toml_file.placed_texts(root, "paths"):
+        _add(lock, "", "path", path, at)
+    if root.get("include"):
+        text, fix = "the files that `include` names are not checked", "move their sources and registries into this file"
+        lock.faults.append(Fault("lockfile-unsupported", text, (root, "include"), severity="warning", fix=fix))
 
 
 def _read_source(lock: Lockfile, name: str, source: Table) -> None:
     for key, kind in _KINDS.items():
         # In a patch, `registry` is a name from [registries].
         if (location := text_at(source, key)) and not (name and key == "registry"):
-            _add(lock, name, kind, location, source, key)
+            _add(lock, name, kind, location, (source, key))
 
 
-def _add(lock: Lockfile, name: str, kind: Kind, location: str, node: Table, key: str) -> None:
-    entry = located(name, "", kind, location.removeprefix("sparse+"), (node, key))
+def _add(lock: Lockfile, name: str, kind: Kind, location: str, at: Place) -> None:
+    entry = located(name, "", kind, location.removeprefix("sparse+"), at)
     # Relative paths start at the folder that holds .cargo.
     is_relative = entry.kind == "path" and ":" not in location and not location.startswith(("/", "~", "\\"))
     lock.entries.append(entry._replace(address=f"../{location}") if is_relative else entry)
