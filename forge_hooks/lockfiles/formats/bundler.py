@@ -8,12 +8,13 @@ from forge_hooks.addresses import prefix_of
 from forge_hooks.findings import Severity
 from forge_hooks.lockfiles.entries import Entry, Home, Lockfile, UnreadableError
 from forge_hooks.lockfiles.formats.python import local_path
-from forge_hooks.lockfiles.hashes import Hash, from_base64, from_labelled
+from forge_hooks.lockfiles.hashes import MALFORMED, Hash, from_base64, from_hex
 from forge_hooks.lockfiles.places import try_address
 
 _SOURCES = ("GEM", "GIT", "PATH", "PLUGIN SOURCE")
 _OTHERS = ("PLATFORMS", "DEPENDENCIES", "CHECKSUMS", "RUBY VERSION", "BUNDLED WITH")
 _GEM = re.compile(r"([^\s(]++) \(([^\s)-]++)(?:-([^\s)]++))?\)(?: (\S++))?")
+_MOST_REMOTES = 20
 
 _Key = tuple[str, str, str]
 
@@ -26,28 +27,42 @@ class _Section(NamedTuple):
 
 def read(lock: Lockfile) -> None:
     sections = _sections(lock.text)
+    # Bundler attaches a checksum only to a gem that it has already read.
+    last = max((section.number for section in sections if section.title in _SOURCES), default=0)
     listed = [section for section in sections if section.title == "CHECKSUMS"]
-    checksums = _checksums(listed) if listed else None
+    checksums = _checksums([section for section in listed if section.number > last]) if listed else None
     for section in sections:
         if section.title in _SOURCES:
-            lock.entries += _entries(section, checksums)
-    for entry in lock.entries:
-        # A private gem that turns up under the public remote may be a stranger's of the same name.
-        if entry.kind == "index" and entry.name and (address := try_address(entry.address)):
-            lock.homes[entry.name] = Home(prefix_of(address, address.segments).place, entry.at, "warning")
-    if unknown := [section.title for section in sections if section.title not in (*_SOURCES, *_OTHERS)]:
+            entries = list(_entries(section, checksums))
+            lock.entries += entries
+            if section.title != "PLUGIN SOURCE":
+                lock.homes |= _homes(entries)
+    if unknown := [section.title for section in sections if section.title.rstrip() not in (*_SOURCES, *_OTHERS)]:
         lock.unsupported = f"it has a section, {unknown[0]}, that is newer than forge-hooks knows"
+
+
+def _homes(entries: list[Entry]) -> dict[str, Home]:
+    """A private gem that turns up under the public remote may be a stranger's of the same name."""
+    homes: dict[str, Home] = {}
+    for entry in (entry for entry in entries if entry.name):
+        if entry.kind == "path":
+            homes.setdefault(entry.name, Home("a local folder", entry.at, "warning"))
+        elif address := try_address(entry.address):
+            homes.setdefault(entry.name, Home(prefix_of(address, address.segments).place, entry.at, "warning"))
+    return homes
 
 
 def _sections(text: str) -> list[_Section]:
     sections: list[_Section] = []
     for number, line in enumerate(text.split("\n"), 1):
-        line = line.rstrip()
+        # White space at a line's end is kept: Bundler does not see a checksum, or their title, that has any.
+        if not line.strip():
+            continue
         if re.fullmatch(r"[A-Z][A-Z ]{0,40}", line):
-            sections.append(_Section(line, number, []))
+            sections.append(_Section(line.rstrip() if line.rstrip() in _SOURCES else line, number, []))
         elif sections and line.startswith("  "):
             sections[-1].lines.append((number, line))
-        elif line:
+        else:
             raise UnreadableError("a line belongs to no section", number)
     return sections
 
@@ -62,7 +77,8 @@ def _gem(text: str, number: int) -> tuple[_Key, str]:
 def _checksums(sections: list[_Section]) -> dict[_Key, tuple[tuple[Hash, ...], int]]:
     checksums = {}
     for number, line in (line for section in sections for line in section.lines):
-        key, text = _gem(line[2:], number)
+        key, text = _gem(line[2:].rstrip(), number)
+        text = "" if line[-1].isspace() else text
         if key in checksums:
             raise UnreadableError(f"{key[0]} has two checksum lines", number)
         checksums[key] = tuple(_hash(word) for word in text.split(",") if word), number
@@ -70,14 +86,20 @@ def _checksums(sections: list[_Section]) -> dict[_Key, tuple[tuple[Hash, ...], i
 
 
 def _hash(word: str) -> Hash:
-    return from_base64(*word.split("=", 1)) if word.count("=") > 1 else from_labelled(word, "=")[0]
+    """Bundler accepts any algorithm's name, and only ever computes this one."""
+    algorithm, _, digest = word.partition("=")
+    if algorithm != "sha256":
+        return MALFORMED
+    if len(digest) == 64:
+        return from_hex(algorithm, digest)
+    return from_base64(algorithm, digest.replace("-", "+").replace("_", "/"))
 
 
 def _entries(section: _Section, checksums: dict[_Key, tuple[tuple[Hash, ...], int]] | None) -> Iterator[Entry]:
     remotes: list[tuple[str, int]] = []
     gems: list[tuple[_Key, int]] = []
     revision = ""
-    for number, line in section.lines:
+    for number, line in ((number, line.rstrip()) for number, line in section.lines):
         if line.startswith("      "):
             continue
         if line.startswith("    "):
@@ -88,9 +110,11 @@ def _entries(section: _Section, checksums: dict[_Key, tuple[tuple[Hash, ...], in
             remotes.append((option[2] or "", number))
         elif option[1] == "revision":
             revision = option[2] or ""
-    # A gem may come from any of its section's remotes. All but the first are judged once, not once a gem.
-    for at, (remote, number) in enumerate(remotes):
-        for (name, version, _), _ in gems if gems and at == 0 else [(("", "", ""), number)]:
+    if len(remotes) > _MOST_REMOTES:
+        raise UnreadableError(f"a section has more than {_MOST_REMOTES} remotes", section.number)
+    # A gem may come from any of its section's remotes.
+    for remote, number in remotes:
+        for name, version, _ in [key for key, _ in gems] or [("", "", "")]:
             yield _source(section.title, name, version, remote, revision, number)
     for key, number in gems if section.title == "GEM" else ():
         hashes, hash_line = (checksums or {}).get(key, ((), number))

@@ -1,7 +1,9 @@
 """Bundler's settings. A mirror leaves Gemfile.lock as it was."""
 
-from forge_hooks.lockfiles.entries import Entry, Lockfile, text_at
+from forge_hooks.lockfiles.entries import Entry, Fault, Lockfile, text_at
 from forge_hooks.lockfiles.syntax import yaml_file
+
+_FALSE = ("false", "f", "no", "n", "0", "")
 
 
 def read(lock: Lockfile) -> None:
@@ -11,3 +13,6 @@ def read(lock: Lockfile) -> None:
             lock.entries.append(Entry("", "", "index", text_at(root, key), (root, key)))
         elif key == "BUNDLE_SSL_VERIFY_MODE" and text_at(root, key) == "0":
             lock.tls_off(key, (root, key))
+        elif key == "BUNDLE_DISABLE_CHECKSUM_VALIDATION" and text_at(root, key).lower() not in _FALSE:
+            text, fix = f"{key} lets Bundler install a gem whatever its checksum", "remove the setting"
+            lock.faults.append(Fault("integrity-missing", text, (root, key), address=key, severity="warning", fix=fix))
