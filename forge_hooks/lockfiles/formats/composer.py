@@ -4,13 +4,17 @@ Packagist serves no files and no hashes: it points at a forge's archive of one c
 public and hashed where `source` agrees with it, and a package must stay in the repository that it was in.
 """
 
+import re
 from collections.abc import Iterator
 
+from forge_hooks.addresses import FORGES
 from forge_hooks.lockfiles.entries import Entry, Home, Lockfile, Table, table_at, tables_at, text_at
 from forge_hooks.lockfiles.formats.python import repository
-from forge_hooks.lockfiles.hashes import STRONG, Hash, from_hex
+from forge_hooks.lockfiles.hashes import MALFORMED, STRONG, Hash, from_hex
 from forge_hooks.lockfiles.places import archived_commit, repository_of, try_address
 from forge_hooks.lockfiles.syntax import json_file
+
+_SELF_HOSTED_ARCHIVE = r"/(?:zipball/|tarball/|archive/|repository/archive[.a-z]*+\?sha=)([0-9a-f]{40})(?:\.[.a-z]++)?$"
 
 
 def read(lock: Lockfile) -> None:
@@ -28,7 +32,8 @@ def _read_package(lock: Lockfile, package: Table) -> None:
         lock.mismatch(name, version, "has an archive of another repository or commit than its source", (dist, "url"))
     is_public = bool(commit) and agrees
     if dist:
-        lock.entries.append(_dist(name, version, dist, commit)._replace(is_public=is_public))
+        entry = _dist(name, version, dist, commit or _self_hosted_commit(dist, source))
+        lock.entries.append(_expanded(entry, dist)._replace(is_public=is_public))
     if source:
         system, url, reference = (text_at(source, key) for key in ("type", "url", "reference"))
         entry = repository(name, version, system, url, reference, (source, "url"))
@@ -37,7 +42,13 @@ def _read_package(lock: Lockfile, package: Table) -> None:
     for node in (dist, source):
         lock.entries += _mirrors(name, version, node)
     if home := _home(source or (dist if commit else {})):
-        lock.homes[name] = Home(home, (source or dist, "url"), "error")
+        at = (source or dist, "url")
+        if lock.homes.setdefault(name, Home(home, at, "error")).place != home:
+            lock.mismatch(name, version, "is listed twice, in different repositories", at)
+    _read_transport(lock, name, package)
+
+
+def _read_transport(lock: Lockfile, name: str, package: Table) -> None:
     tls = table_at(table_at(package, "transport-options"), "ssl")
     for key, unsafe in (("verify_peer", False), ("verify_peer_name", False), ("allow_self_signed", True)):
         if key in tls and bool(tls[key]) == unsafe:
@@ -49,18 +60,38 @@ def _dist(name: str, version: str, dist: Table, commit: str | None) -> Entry:
     if text_at(dist, "type") == "path" or ":" not in url or url.startswith("file:"):
         return Entry(name, version, "path", url.removeprefix("file:"), at)
     hashes: tuple[Hash, ...] = (from_hex("sha1", shasum),) if shasum else ()
-    if commit:
+    if commit and MALFORMED not in hashes:
         hashes += (Hash("commit", bytes.fromhex(commit), STRONG),)
     # A branch keeps its version as it moves on.
     is_branch = version.startswith("dev-") or version.endswith("-dev")
     file = f"{url} {text_at(dist, 'reference')}" if is_branch else ""
-    return Entry(name, version, "archive", url, at, hashes, "error", (dist, "shasum" if shasum else "url"), file)
+    entry = Entry(name, version, "archive", url, at, hashes, "error", (dist, "shasum" if shasum else "url"), file)
+    is_of_a_branch = not hashes and re.search(r"/(?:zipball|tarball)/", url)
+    return entry._replace(commit="") if is_of_a_branch else entry
+
+
+def _self_hosted_commit(dist: Table, source: Table) -> str | None:
+    """The source's commit, where the repository's own server builds the archive of it."""
+    archive, origin = try_address(text_at(dist, "url")), try_address(text_at(source, "url"))
+    found = re.search(_SELF_HOSTED_ARCHIVE, text_at(dist, "url"))
+    if not (found and archive and origin) or archive.host != origin.host or archive.host in FORGES:
+        return None
+    return found[1] if found[1] == text_at(source, "reference") == (text_at(dist, "reference") or found[1]) else None
+
+
+def _expanded(entry: Entry, node: Table) -> Entry:
+    """Composer fills these in unescaped, so a dot segment in one would climb out of a trusted prefix."""
+    values = {"%package%": entry.name, "%prettyVersion%": entry.version, "%type%": text_at(node, "type")}
+    address = entry.address
+    for placeholder, value in values.items():
+        address = address.replace(placeholder, value, 1) if re.search(r"^\.|/\.|[%\\]", value) else address
+    return entry._replace(address=address)
 
 
 def _mirrors(name: str, version: str, node: Table) -> Iterator[Entry]:
     """A preferred mirror is tried before the address itself. Its path goes on with `%package%` and the like."""
     for mirror in tables_at(node, "mirrors"):
-        yield Entry(name, version, "archive", text_at(mirror, "url"), (mirror, "url"))
+        yield _expanded(Entry(name, version, "archive", text_at(mirror, "url"), (mirror, "url")), node)
 
 
 def _home(node: Table) -> str:
