@@ -55,7 +55,7 @@ def format_of(path: str) -> Format | None:
     folder, _, name = path.lower().rpartition("/")
     if known := _BY_NAME.get(name):
         return known
-    if not name.endswith((".txt", ".in", ".lock", ".toml", "config")):
+    if not name.endswith((".txt", ".in", ".pip", ".lock", ".toml", "config")):
         return None
     parent = folder.rpartition("/")[2]
     if name.endswith((".toml", "config")):
@@ -63,7 +63,7 @@ def format_of(path: str) -> Format | None:
         return _PYLOCK if is_pylock else _BY_NAME.get(f"{parent}/{name}")
     if name.endswith(".py.lock"):
         return _BY_NAME["uv.lock"]
-    if name.endswith(".gemfile.lock"):
+    if name.endswith(".gemfile.lock") or (name.startswith("gemfile") and name.endswith(".lock")):
         return _BY_NAME["gemfile.lock"]
     if name.endswith(".lock"):
         return REQUIREMENTS if name.startswith("requirements") else None

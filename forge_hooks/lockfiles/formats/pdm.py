@@ -36,7 +36,7 @@ def _entries(name: str, version: str, package: Table, files: list[Table]) -> Ite
         return
     for file in files:
         at, hashes = (file, "url" if "url" in file else "file"), from_labelled(text_at(file, "hash"))
-        yield distribution(name, version, text_at(file, "url"), text_at(file, "file"), hashes, at, at)
+        yield distribution(name, version, text_at(file, "url"), text_at(file, "file"), hashes, at, (file, "hash"))
     # An entry for a package's extras only adds dependencies to the package's own entry.
     if not files and not package.get("extras"):
         yield Entry(name, version, "configured", "", (package, "name"), (), file=ANY_FILE)

@@ -1,8 +1,19 @@
 """Pipfile.lock."""
 
+import re
 from collections.abc import Iterator
 
-from forge_hooks.lockfiles.entries import ANY_FILE, Entry, Lockfile, Table, table_at, tables_at, text_at, texts_at
+from forge_hooks.lockfiles.entries import (
+    ANY_FILE,
+    Entry,
+    Fault,
+    Lockfile,
+    Table,
+    table_at,
+    tables_at,
+    text_at,
+    texts_at,
+)
 from forge_hooks.lockfiles.formats.python import VERSION_CONTROL, archive, located, repository, split_revision
 from forge_hooks.lockfiles.hashes import from_labelled
 from forge_hooks.lockfiles.naming import python_name
@@ -18,7 +29,28 @@ def read(lock: Lockfile) -> None:
     for category in root:
         packages = {} if category == "_meta" else table_at(root, category)
         for name in packages:
-            lock.entries += _entries(python_name(name), table_at(packages, name), indexes)
+            _read_package(lock, packages, name, indexes)
+
+
+def _read_package(lock: Lockfile, packages: Table, key: str, indexes: dict[str, str]) -> None:
+    name, at, is_bare = python_name(key), (packages, key), isinstance(packages[key], str)
+    package = {"version": packages[key]} if is_bare else table_at(packages, key)
+    if _alters_pips_line(key, package):
+        text = "has text that pip would read as an address or an option"
+        fix = "lock again with Pipenv, and do not edit the file by hand"
+        lock.faults.append(Fault("source-malformed", text, at, name, address=repr(package), fix=fix))
+    elif is_bare:
+        lock.entries.append(Entry(name, package["version"].lstrip("="), "configured", "", at, (), file=ANY_FILE))
+    else:
+        lock.entries += _entries(name, package, indexes)
+
+
+def _alters_pips_line(name: str, package: Table) -> bool:
+    """Pipenv joins these fields, as they are, into a line of a requirements file."""
+    requirement = " ".join((name, text_at(package, "version"), *texts_at(package, "extras")))
+    keys = (*VERSION_CONTROL, "ref", "subdirectory", "file", "path", "markers", "os_markers")
+    line = " ".join((requirement, *(text_at(package, key) for key in keys), *texts_at(package, "hashes")))
+    return bool(re.search(r"[@:/\\#$]", requirement) or re.search(r" -[A-Za-z-]", line)) or not line.isprintable()
 
 
 def read_sources(lock: Lockfile, parent: Table, key: str = "sources") -> dict[str, str]:
@@ -28,9 +60,10 @@ def read_sources(lock: Lockfile, parent: Table, key: str = "sources") -> dict[st
         url = indexes[text_at(source, "name")] = text_at(source, "url")
         if url:
             lock.entries.append(located("", "", "index", url, (source, "url")))
-        if source.get("verify_ssl", True) in (False, None, "", "false"):
-            address = try_address(url)
-            lock.tls_off("verify_ssl", (source, "verify_ssl"), address.host if address else "")
+        for setting in ("verify_ssl", "verify-ssl"):
+            if source.get(setting, True) in (False, None, "", "false"):
+                address = try_address(url)
+                lock.tls_off(setting, (source, setting), address.host if address else "")
     return indexes
 
 

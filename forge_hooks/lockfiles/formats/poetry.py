@@ -52,7 +52,7 @@ def _entries(name: str, package: Table, files: list[Table], digests: list[str]) 
         yield located(name, version, "index", url, at) if url else Entry(name, version, "public", "", (package, "name"))
         for file in files:
             hashes = from_labelled(text_at(file, "hash"))
-            yield distribution(name, version, "", text_at(file, "file"), hashes, (file, "file"), (file, "file"))
+            yield distribution(name, version, "", text_at(file, "file"), hashes, (file, "file"), (file, "hash"))
         if not files:
             hashes = tuple(from_hex("sha256", digest) for digest in digests)
             yield Entry(name, version, "configured", "", (package, "name"), hashes, file=ANY_FILE)

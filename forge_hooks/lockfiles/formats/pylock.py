@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from forge_hooks.lockfiles.entries import ANY_FILE, Entry, Lockfile, Table, table_at, tables_at, text_at
+from forge_hooks.lockfiles.entries import ANY_FILE, Entry, Lockfile, Place, Table, table_at, tables_at, text_at
 from forge_hooks.lockfiles.formats.pipfile import read_sources
 from forge_hooks.lockfiles.formats.python import archive, distribution, located, repository
 from forge_hooks.lockfiles.hashes import Hash, from_hex
@@ -24,12 +24,18 @@ def read(lock: Lockfile) -> None:
         if not kinds:
             lock.entries.append(Entry(name, version, "configured", "", (package, "name"), (), file=ANY_FILE))
         lock.entries += _direct(name, version, package)
-        lock.entries += _files(name, version, package)
+        files = _files(name, version, package)
+        lock.entries += _merged(files) if root.get("created-by") == "pipenv" else files
 
 
 def _hashes(file: Table) -> tuple[Hash, ...]:
     hashes = table_at(file, "hashes")
     return tuple(from_hex(algorithm, text_at(hashes, algorithm)) for algorithm in hashes)
+
+
+def _hash_place(file: Table) -> Place:
+    hashes = table_at(file, "hashes")
+    return (hashes, "sha256") if hashes else (file, "url")
 
 
 def _direct(name: str, version: str, package: Table) -> Iterator[Entry]:
@@ -43,21 +49,25 @@ def _direct(name: str, version: str, package: Table) -> Iterator[Entry]:
         if url and kind == "vcs":
             yield repository(name, version, text_at(source, "type"), url, text_at(source, "commit-id"), at)
         elif url:
-            yield archive(name, version, url, _hashes(source), at)
+            yield archive(name, version, url, _hashes(source), at)._replace(hash_at=_hash_place(source))
 
 
 def _files(name: str, version: str, package: Table) -> Iterator[Entry]:
-    merged: dict[tuple[str, str], Entry] = {}
     for file in (*([table_at(package, "sdist")] if "sdist" in package else []), *tables_at(package, "wheels")):
         if "path" in file:
             yield Entry(name, version, "path", text_at(file, "path"), (file, "path"))
         if "url" in file or "path" not in file:
-            at = (file, "url")
-            entry = distribution(name, version, text_at(file, "url"), text_at(file, "name"), _hashes(file), at, at)
-            first = merged.setdefault((entry.address, entry.file), entry)
-            if first is not entry and first.hashes and entry.hashes:
-                # Pipenv does not know its files' names, and repeats a made-up one for each hash.
-                merged[entry.address, entry.file] = first._replace(hashes=first.hashes + entry.hashes, file=ANY_FILE)
-            elif first is not entry:
-                yield entry
+            url, file_name = text_at(file, "url"), text_at(file, "name")
+            yield distribution(name, version, url, file_name, _hashes(file), (file, "url"), _hash_place(file))
+
+
+def _merged(files: Iterator[Entry]) -> Iterator[Entry]:
+    """Pipenv does not know its files' names, and repeats a made-up one for each hash."""
+    merged: dict[tuple[str, str], Entry] = {}
+    for entry in files:
+        first = merged.setdefault((entry.address, entry.file), entry)
+        if first is not entry and first.hashes and entry.hashes:
+            merged[entry.address, entry.file] = first._replace(hashes=first.hashes + entry.hashes, file=ANY_FILE)
+        elif first is not entry:
+            yield entry
     yield from merged.values()

@@ -8,16 +8,18 @@ from forge_hooks.lockfiles.hashes import Hash
 from forge_hooks.lockfiles.places import archived_commit
 
 VERSION_CONTROL = ("git", "hg", "svn", "bzr")
+_STORED_SDIST = r"^https://[^/]++/packages/(?:[^/]*+/)*+[^/]{1,200}-\d[^/]{0,100}\.(?:tar\.gz|zip)$"
 
 
 def local_path(location: str) -> str | None:
     """The path that a location stands for, or None if it is remote."""
     text = re.sub(r"^(?:git|hg|svn|bzr)\+(?=file:)", "", location)
-    text, rooted = re.subn(r"^(?:file:/*)?(?:\$\{PROJECT_ROOT\}|\{root:uri\}|\$\{PWD\})", ".", text)
+    text = re.sub(r"^(?:file:/*)?(?:\$\{PROJECT_ROOT\}|\{root:uri\}|\$\{PWD\})", ".", text)
     if text.lower().startswith("file:"):
         return unquote(re.sub(r"^//(?=\.\.?(?:/|$))", "", text[5:]).partition("#")[0])
-    is_remote = re.match(r"[A-Za-z][\w+.-]+:|\$|[\w.+-]+@[\w.-]+:", text)
-    return text if rooted or not is_remote else None
+    # URL parsers drop white space and control characters, and git reads any `host:path` as remote.
+    is_remote = re.match(r"[^/\\:]{2,}+:|\$", text) or not text.isprintable()
+    return None if is_remote else text
 
 
 def located(name: str, version: str, kind: Kind, location: str, at: Place) -> Entry:
@@ -55,6 +57,7 @@ def archive(name: str, version: str, location: str, hashes: tuple[Hash, ...], at
     if entry.kind == "path":
         return entry
     address = location.partition("#")[0]
-    # The fragment keeps the address from being read as a file name, which an archive is free to choose.
-    file = address if address.endswith(".whl") and name else f"{address}#"
+    # Only a wheel, or a file in an index's store, must be named for its package. The fragment hides any other name.
+    is_named = address.endswith(".whl") or re.search(_STORED_SDIST, address)
+    file = address if is_named and name else f"{address}#"
     return entry._replace(hashes=hashes, file=file, if_unhashed=None if archived_commit(address) else "error")

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator
 
 from forge_hooks.lockfiles.entries import ANY_FILE, Entry, Fault, Lockfile, UnreadableError
+from forge_hooks.lockfiles.formats import not_pip
 from forge_hooks.lockfiles.formats.python import archive, local_path, located, repository, split_revision
 from forge_hooks.lockfiles.hashes import Hash, from_labelled
 from forge_hooks.lockfiles.includes import is_watched
@@ -25,27 +26,51 @@ _BY_ADDRESS = re.compile(rf"{_NAME}@\s*+(\S++)\s*+(?:;.*|(?<=;\s).*)?", re.ASCII
 _BY_VERSION = re.compile(
     rf"{_NAME}\(?((?:\s*+(?:[<>]=?|[=!~]==?)\s*+[\w.*+!${{}}-]++\s*+,?)*+)\)?\s*+(?:;.*)?", re.ASCII
 )
+_LOCATION = r"[.$]|[^\s<>=]*[/\\]|[\w+.@-]++:[^\s:]"
 _LONGEST_OPTIONS = 100_000
 
 
 def read(lock: Lockfile) -> None:
+    lines = list(_logical_lines(lock.text))
+    refused: list[tuple[str, UnreadableError]] = []
     is_hashed = False
-    for number, line in _logical_lines(lock.text):
-        start = re.search(r"(?:^| )-", line)
-        requirement, options = (line[: start.start()].strip(), line[start.start() :]) if start else (line, "")
-        hashes: list[Hash] = []
-        for option, value in _options(options, number):
-            if option == "--hash":
-                hashes += from_labelled(value)
-            elif option == "--editable":
-                lock.entries.append(_requirement(value, (), number))
-            else:
-                _apply(lock, option, value, number)
-            is_hashed |= option in ("--hash", "--require-hashes")
-        if requirement:
-            lock.entries.append(_requirement(requirement, tuple(hashes), number))
+    for number, line in lines:
+        try:
+            is_hashed |= _read_line(lock, line, number)
+        except UnreadableError as error:
+            refused.append((line, error))
+    if refused:
+        _excuse_if_not_pips(lock, refused, sum(not line.startswith("- ") for _, line in lines))
     if not is_hashed:
         lock.entries = [entry._replace(if_unhashed=None) for entry in lock.entries]
+    if lock.path.lower().endswith(".in"):
+        # A compiler's input, like any manifest, may ask for a branch or a tag.
+        lock.entries = [entry._replace(commit=None) for entry in lock.entries]
+
+
+def _read_line(lock: Lockfile, line: str, number: int) -> bool:
+    """Whether the line puts pip in the mode that demands hashes."""
+    start = re.search(r"(?:^| )-", line)
+    requirement, text = (line[: start.start()].strip(), line[start.start() :]) if start else (line, "")
+    options = list(_options(text, number))
+    for option, value in options:
+        _apply(lock, option, value, number)
+    if requirement:
+        hashes = tuple(found for option, value in options if option == "--hash" for found in from_labelled(value))
+        lock.entries.append(_requirement(requirement, hashes, number))
+    return any(option in ("--hash", "--require-hashes") for option, _ in options)
+
+
+def _excuse_if_not_pips(lock: Lockfile, refused: list[tuple[str, UnreadableError]], total: int) -> None:
+    lines = [line for line, _ in refused]
+    if not_pip.is_download_list(lines) or not_pip.is_prose(lock.path, lines, total):
+        # An address with no name is a link there, not a package.
+        lock.entries = [entry for entry in lock.entries if entry.name or entry.kind == "index"]
+    elif error := next((error for line, error in refused if not not_pip.is_other_list(line)), None):
+        raise error
+    text = f"{lock.path} is not a file that pip can read, so it is not checked in full"
+    fix = "if it is meant for pip, mend this line; if not, add the file to lockfiles.ignore"
+    lock.faults.append(Fault("lockfile-unsupported", text, refused[0][1].at, severity="warning", fix=fix))
 
 
 def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -68,7 +93,7 @@ def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
 def _options(text: str, number: int) -> Iterator[tuple[str, str]]:
     words = iter(_words(text, number))
     for word in words:
-        if not word.startswith("-"):
+        if not word.startswith("-") or word == "-":
             continue  # pip ignores it too
         if word.startswith("--"):
             given, has_value, value = word.partition("=")
@@ -98,6 +123,8 @@ def _words(text: str, number: int) -> list[str]:
 def _apply(lock: Lockfile, option: str, value: str, number: int) -> None:
     if option in _INDEXES:
         lock.entries.append(located("", "", "index", value, number))
+    elif option == "--editable":
+        lock.entries.append(_requirement(value, (), number))
     elif option == "--trusted-host":
         lock.tls_off(option, number, value.rpartition("@")[2])
     elif option == "--no-require-hashes":
@@ -131,8 +158,10 @@ def _requirement(text: str, hashes: tuple[Hash, ...], number: int) -> Entry:
         version = pinned[1] if pinned else ""
         return Entry(python_name(found[1]), version, "configured", "", number, hashes, file=ANY_FILE)
     location = re.split(r"; |;(?=[\w\s(]+[=<>!])", text, maxsplit=1)[0].strip()
-    if local_path(location) is not None and not re.match(r"\.|[^\s<>=]*[/\\]|file:", location):
+    if not re.match(_LOCATION, location) or not_pip.is_other_list(text):
         raise UnreadableError("a line is not a requirement, an address or a path", number)
+    if local_path(location) is not None:
+        location = re.sub(r"\[[\w\s,.-]*+\]$", "", location)
     egg = re.search(r"[#&]egg=([\w.-]+)", location)
     return _direct(python_name(egg[1]) if egg else "", location, hashes, number)
 

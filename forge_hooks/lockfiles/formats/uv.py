@@ -46,12 +46,13 @@ def _entries(name: str, version: str, package: Table, source: Table, kind: str) 
     for file in files:
         url, hashes = text_at(file, "url"), from_labelled(text_at(file, "hash"))
         if kind == "url":
-            yield archive(name, version, url or location, hashes, (file, "url" if url else "hash"))
+            entry = archive(name, version, url or location, hashes, (file, "url") if url else at)
+            yield entry._replace(hash_at=(file, "hash"))
         elif url:
-            yield distribution(name, version, url, "", hashes, (file, "url"), (file, "url"))
+            yield distribution(name, version, url, "", hashes, (file, "url"), (file, "hash"))
             if compressed := table_at(file, "zstd"):
                 hashes = from_labelled(text_at(compressed, "hash"))
-                yield distribution(name, version, f"{url}.zst", "", hashes, (file, "url"), (file, "url"))
+                yield distribution(name, version, f"{url}.zst", "", hashes, (file, "url"), (file, "hash"))
         elif path := text_at(file, "path"):
             yield Entry(name, version, "path", f"{location}/{path}" if path[0] != "/" else path, (file, "path"))
 

@@ -20,11 +20,11 @@ def read(lock: Lockfile) -> None:
             if words[-2] == "=>":
                 lock.entries.append(Entry(module, "", "path", target, number))
             elif _without_major(target) != _without_major(module):
-                lock.entries.append(Entry(module, "", "git", f"https://{_without_major(target)}", number))
+                lock.entries.append(Entry(module, "", "git", "https://" + re.sub(r"/v\d+$", "", target), number))
 
 
 def _without_major(module: str) -> str:
-    return re.sub(r"/v\d+$", "", module)
+    return re.sub(r"\.v\d+$" if module.startswith("gopkg.in/") else r"/v\d+$", "", module)
 
 
 def _directives(text: str) -> Iterator[tuple[str, list[str], int]]:
