@@ -116,7 +116,8 @@ class _WorkTree:
         """A log or a build's output, which no verdict on the task would count."""
         from forge_hooks.git.filelist import exclude_files
         from forge_hooks.git.worktree import index_entry
-        from forge_hooks.tasks.ignore import IgnoreRules, prefixes
+        from forge_hooks.tasks.ignore import IgnoreRules
+        from forge_hooks.tasks.paths import prefixes
 
         rules, folders = IgnoreRules({}, set(), self.repo.ignore_case), list(prefixes(path))
         sources = [("", file) for file in exclude_files(self.repo)]

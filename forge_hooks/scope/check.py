@@ -63,12 +63,12 @@ def spec_findings(
         return
     present = change.after.entry(spec)
     if present is None:
-        state, fix = "does not exist yet", f"write {spec}, commit it alone, and have a human approve it"
+        state, fix = "does not exist yet", f"write {spec}, commit it alone, and have it landed or approved by a human"
     elif present == entry_at(change.repo, _destination_tip(change), spec) or approved_by_human(spec):
         return
     else:
         state = "is neither on the target branch nor approved by a human"
-        fix = f"commit it alone, then have a human run: forge-hooks review approve {quote(spec)}"
+        fix = f"commit it alone, then land it or have a human reviewer run: forge-hooks review approve {quote(spec)}"
     for path in others:
         yield Finding(
             gate="scope",

@@ -12,8 +12,6 @@ from typing import NamedTuple
 from forge_hooks.git.objects import encode_name
 from forge_hooks.tasks.paths import prefixes
 
-__all__ = ["IgnoreRules", "prefixes"]
-
 _TOKEN = re.compile(r"\[[!^]?+\]?+(?:\[:[a-z]+:\]|\\.|[^\]\\])*+\]|\\.|\*+|.", re.DOTALL)
 _MEMBER = re.compile(r"\[:([a-z]+):\]|(\\.|.)(?:-(\\.|.))?", re.DOTALL)
 _TRIMMED = re.compile(r"(?:\\.|[^ ]| ++(?!\Z))*+", re.DOTALL)
