@@ -15,7 +15,7 @@ from forge_hooks.lockfiles.table import is_known
 from forge_hooks.output.progress import progress
 from forge_hooks.policy.load import load_policy_file, named_policy
 from forge_hooks.policy.model import POLICY_FILE, LockfilePolicy
-from forge_hooks.snapshot import FolderSnapshot, Snapshot
+from forge_hooks.snapshot import FolderSnapshot
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
         if args.files:
             findings, files = _audit_named(args.files, root, rules)
         else:
-            findings, files = audit(_tracked() if found else FolderSnapshot(root), None, rules)
+            findings, files = _audit_tracked(rules) if found else audit(FolderSnapshot(root), None, rules)
     return print_report(Report(mode="lockfiles", findings=tuple(findings), files=files), args.format)
 
 
@@ -63,8 +63,9 @@ def _root_of(file: Path) -> Path:
     return file.parent if is_known(file.name) else file.parent.parent
 
 
-def _tracked() -> Snapshot:
+def _audit_tracked(rules: LockfilePolicy) -> Audit:
     from forge_hooks.gate import tracked_files
     from forge_hooks.git.repository import Repository
 
-    return tracked_files(Repository())
+    repo = Repository()
+    return audit(tracked_files(repo), None, rules, ignore_case=repo.ignore_case)

@@ -30,6 +30,15 @@ def test_it_audits_tracked_files_unless_others_are_named(repo):
     assert lockfiles(repo).code == 1
 
 
+def test_ignore_follows_gits_setting_for_letter_case(repo):
+    (repo.path / "package-lock.json").write_text(FOREIGN)
+    (repo.path / "forge-hooks.toml").write_text('[lockfiles]\nignore = ["PACKAGE-*"]\n')
+    repo.git("add", ".")
+    for setting, code in (("false", 1), ("true", 0)):
+        repo.git("config", "core.ignorecase", setting)
+        assert lockfiles(repo).code == code
+
+
 def test_a_file_elsewhere_keeps_its_own_root(repo, tmp_path):
     file = tmp_path.resolve() / "package-lock.json"
     file.write_text(NPM_V3)
