@@ -104,7 +104,8 @@ class Lockfile:
         self.entries: list[Entry] = []
         self.faults: list[Fault] = []
         """What only the format can tell is wrong, such as two parts of the file that disagree."""
-        self.aliases: dict[Alias, Place] = {}
+        self.aliases: dict[Alias, Place | None] = {}
+        """One with no place has a reason elsewhere in the file, such as an override."""
         self.homes: dict[str, Home] = {}
         self.includes: list[str] = []
         self.unsupported: str | None = None

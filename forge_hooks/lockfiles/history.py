@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from forge_hooks.findings import PackageChange
 from forge_hooks.lockfiles.entries import ANY_FILE, Entry, Fault, Lockfile
@@ -10,6 +11,7 @@ from forge_hooks.lockfiles.rules import fault_of
 from forge_hooks.lockfiles.wording import safe
 
 _FROM_REGISTRY = ("configured", "public", "index", "download")
+_COMPARE = "compare the new hash with those that the registry lists"
 
 
 def faults_since(lock: Lockfile, earlier: Sequence[Lockfile], others: Sequence[Lockfile] = ()) -> Iterator[Fault]:
@@ -61,24 +63,46 @@ def _changed_hashes(lock: Lockfile, bases: Sequence[Lockfile], is_same_file: boo
     known: defaultdict[tuple[str, str, str], _Known] = defaultdict(_Known)
     for entry in (entry for base in bases for entry in base.entries if entry.hashes is not None):
         known[entry.name, entry.version, entry.file].add(entry)
-        if entry.file not in ("", ANY_FILE) and entry.kind in _FROM_REGISTRY and lock.format.ecosystem == "pypi":
+        if _is_release_file(entry) and lock.format.ecosystem == "pypi":
             known[entry.name, entry.version, ANY_FILE].add(entry)
+    # Releases do gain wheels, which a lockfile picks up when it is locked again for some other reason.
+    is_locked_again = cache(lambda: all(_versions(base) != _versions(lock) for base in bases))
     for entry in lock.entries:
         old = known.get((entry.name, entry.version, entry.file))
-        if entry.hashes is None or not old or not old.digests or entry.hashes in old.spellings:
+        if not old:
+            release = known.get((entry.name, entry.version, ANY_FILE))
+            if is_same_file and release and _is_new_file(entry, release) and not is_locked_again():
+                text = "has gained a file, for the same version"
+                yield fault_of(entry, "integrity-changed", text, "that gained one", _COMPARE, "warning")
+        elif entry.hashes is None or not old.digests or entry.hashes in old.spellings:
             continue
-        if (is_same_file or entry.file != ANY_FILE) and (fault := _hash_change(entry, old, is_same_file)):
+        elif entry.file == ANY_FILE and {found[:2] for found in entry.hashes} > old.digests:
+            if is_same_file:
+                yield _gained_hash(entry, is_locked_again())
+        elif (is_same_file or entry.file != ANY_FILE) and (fault := _hash_change(entry, old, is_same_file)):
             yield fault
+
+
+def _is_new_file(entry: Entry, release: _Known) -> bool:
+    digests = {found[:2] for found in entry.hashes or ()}
+    return _is_release_file(entry) and bool(digests and release.digests) and release.digests.isdisjoint(digests)
+
+
+def _is_release_file(entry: Entry) -> bool:
+    return entry.file not in ("", ANY_FILE) and entry.kind in _FROM_REGISTRY
+
+
+def _gained_hash(entry: Entry, is_locked_again: bool) -> Fault:
+    text = "has gained a hash: either a file was added to the release, or the hash lets another one in"
+    if is_locked_again:
+        return fault_of(entry, "integrity-changed", text, "that gained one", _COMPARE, "warning")
+    return fault_of(entry, "integrity-changed", text, "that gained one", f"{_COMPARE}; if they agree, add an exception")
 
 
 def _hash_change(entry: Entry, old: _Known, is_same_file: bool) -> Fault | None:
     hashes = [found for found in entry.hashes or () if found != MALFORMED]
     digests = {found[:2] for found in hashes}
     if any(algorithm in old.algorithms for algorithm, _ in digests - old.digests):
-        if entry.file == ANY_FILE and digests >= old.digests:
-            text = "has gained a hash: either a file was added to the release, or the hash lets another one in"
-            fix = "compare the new hash with those that the registry lists"
-            return fault_of(entry, "integrity-changed", text, "that gained one", fix, "warning")
         return _changed(entry, "has another hash than before, for the same version", "with another hash")
     if not is_same_file:
         return None
@@ -98,14 +122,14 @@ def _changed(entry: Entry, text: str, cause: str) -> Fault:
 
 def _new_aliases(lock: Lockfile, earlier: Sequence[Lockfile]) -> Iterator[Fault]:
     """An alias needs a parent that declares it, and the parent's declaration is in the lockfile too."""
-    new = [alias for alias in lock.aliases if not any(alias in base.aliases for base in earlier)]
+    new = {alias: at for alias, at in lock.aliases.items() if at and all(alias not in old.aliases for old in earlier)}
     if not new:
         return
     published = {entry[:2] for base in earlier for entry in base.entries if entry.kind in _FROM_REGISTRY}
-    for alias in new:
+    for alias, at in new.items():
         if alias.parent in published:
             text = f"now asks for {alias.target} under the name {alias.name}, which the same version did not before"
-            yield Fault("source-mismatch", text, lock.aliases[alias], *alias.parent, text)
+            yield Fault("source-mismatch", text, at, *alias.parent, text)
 
 
 def _moved(lock: Lockfile, bases: Sequence[Lockfile]) -> Iterator[Fault]:

@@ -21,6 +21,7 @@ from tests.lockfiles.support import (
     audited,
     change,
     codes,
+    digest,
     npm_lock,
     outcome,
     package,
@@ -79,6 +80,13 @@ def test_a_published_package_cannot_gain_an_alias():
     before, evil = lock("1.0.0", "^1", package("a")), package("evil", name="evil")
     assert change(LOCK, before, lock("1.0.0", "npm:evil@1", evil)) == "source-mismatch"
     assert change(LOCK, before, lock("2.0.0", "npm:evil@1", evil)) == ""
+
+
+def test_a_hash_that_is_added_blocks_unless_the_file_was_locked_again():
+    one, two = (f"--hash=sha256:{digest(seed)}" for seed in "ab")
+    before = f"a==1 {one}\nb==1 {one}"
+    assert change("requirements.txt", before, f"a==1 {one} {two}\nb==1 {one}") == "integrity-changed"
+    assert change("requirements.txt", before, f"a==1 {one} {two}\nb==2 {two}") == "(integrity-changed)"
 
 
 def test_the_public_registry():

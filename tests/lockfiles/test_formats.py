@@ -28,6 +28,7 @@ BERRY_SUM = f"10c0/{digest('a', 'sha512')}"
 BERRY_ALPHA = 'resolution: "alpha@npm:1.0.0'
 PNPM_ALPHA = f"{{integrity: {sri('alpha')}"
 MISMATCH, FOREIGN, CHANGED = "source-mismatch", "source-not-allowed", "integrity-changed"
+GAINED_OTHER = f"({CHANGED}) {MISMATCH}"
 LOST = "integrity-changed integrity-missing"
 
 EDITS = [
@@ -126,10 +127,10 @@ EDITS = [
     ("uv", "packages/ui", "/opt/ui", "source-outside-repo"),
     ("poetry", INDEX, EVIL, FOREIGN),
     ("poetry", f'{{file = "alpha_one-1.0-py3-none-any.whl", hash = "sha256:{A}"}}', "", LOST),
-    ("poetry", "files = [{", f'files = [{{file = "evil-1.0.tar.gz", hash = "sha256:{B}"}}, {{', MISMATCH),
+    ("poetry", "files = [{", f'files = [{{file = "evil-1.0.tar.gz", hash = "sha256:{B}"}}, {{', GAINED_OTHER),
     ("poetry", f', resolved_reference = "{COMMIT}"', "", "source-unpinned"),
     ("poetry 1", A, digest("c"), CHANGED),
-    ("poetry 1", "alpha-2.0", "alpha-3.0", MISMATCH),
+    ("poetry 1", "alpha-2.0", "alpha-3.0", GAINED_OTHER),
     ("pdm", A, B, CHANGED),
     ("pdm", REPO, f"{EVIL}/g.git", FOREIGN),
     ("pdm", "packages/ui", "../ui", "source-outside-repo"),
@@ -142,7 +143,7 @@ EDITS = [
     ("pipfile", INDEX, INDEX.replace("//", "//$USER:${TOKEN}@"), ""),
     ("pipfile", "true", "false", "source-insecure"),
     ("pipfile", A, B, CHANGED),
-    ("pipfile", A, f'{A}", "sha256:{B}', f"({CHANGED})"),
+    ("pipfile", A, f'{A}", "sha256:{B}', CHANGED),
     ("pipfile", COMMIT, "main", "source-unpinned"),
     ("requirements", f"--index-url {INDEX}", f"-i{EVIL}", FOREIGN),
     ("requirements", f"--index-url {INDEX}", f"--pre --pypi-url='{EVIL}'", FOREIGN),
