@@ -8,6 +8,8 @@ _BITS = {"md5": 128, "sha1": 160, "sha224": 224, "sha256": 256, "sha384": 384, "
 _BITS |= {"sha3_224": 224, "sha3_256": 256, "sha3_384": 384, "sha3_512": 512, "blake2b": 512, "blake2s": 256}
 _BITS |= {"blake2b_256": 256}
 WEAK_ALGORITHMS = frozenset({"md5", "sha1"})
+# Node's package managers skip a hash of any other name, and with none left they check nothing.
+_SRI_ALGORITHMS = frozenset({"md5", "sha1", "sha256", "sha384", "sha512"})
 
 
 class Hash(NamedTuple):
@@ -45,7 +47,7 @@ def from_sri(text: str) -> tuple[Hash, ...]:
     hashes = []
     for word in text.split():
         algorithm, _, digest = word.partition("-")
-        hashes.append(from_base64(algorithm, digest.partition("?")[0]))
+        hashes.append(from_base64(algorithm, digest.partition("?")[0]) if algorithm in _SRI_ALGORITHMS else MALFORMED)
     return tuple(hashes)
 
 

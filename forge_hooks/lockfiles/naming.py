@@ -19,11 +19,16 @@ def python_name(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
+def plain_version(version: str) -> str:
+    """An npm version, less what the registry ignores."""
+    return version.partition("+")[0].lstrip("v=")
+
+
 def is_npm_file_of(path: str, name: str, version: str) -> bool:
     """Registries and mirrors lay files out in many ways. A path that names no package at all is not contradicted."""
     # GitLab's group registries have a `/-/` of their own.
     path = unquote(path).replace("/-/packages/npm/", "/")
-    version = version.partition("+")[0].lstrip("v=")
+    version = plain_version(version)
     folder, divider, file = path.partition("/-/")
     if divider:
         return _ends_with_name(folder, name) and _is_tarball_of(file, name, version)

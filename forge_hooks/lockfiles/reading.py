@@ -104,7 +104,14 @@ def _decode(data: bytes, form: Format) -> str:
         raise UnreadableError("it holds a NUL byte, so it is not UTF-8 text")
     if text.startswith("version https://git-lfs."):
         raise UnreadableError("it is a Git LFS pointer, so its content is not what git stores here")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return _with_line_feeds(text, form) if "\r" in text else text
+
+
+def _with_line_feeds(text: str, form: Format) -> str:
+    # Yarn ends a comment at a line feed only, so a lone CR could show us a line that it does not see.
+    if form.reader == "formats.yarn:read" and "\n" in text and (found := re.search(r"\r[^\r\n]", text)):
+        raise UnreadableError("it holds a carriage return inside a line", text.count("\n", 0, found.start()) + 1)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _declared_encoding(data: bytes) -> str | None:

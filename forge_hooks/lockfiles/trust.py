@@ -16,7 +16,7 @@ Host = tuple[str, int | None]
 
 _OWN_SPELLINGS = {
     "cargo": ("https://index.crates.io/", "https://github.com/rust-lang/crates.io-index"),
-    "npm": ("https://jsr.io/", "https://npm.jsr.io/", "https://deno.land/"),
+    "npm": ("https://npm.jsr.io/",),
 }
 _FEWEST_TO_ASSUME = 5
 
@@ -67,7 +67,7 @@ class Trust:
         for prefix in self._allowed:
             if prefix.covers(address):
                 return True
-        if not entry.name and any(pin.covers(address) for _, pin in self._pins):
+        if (not entry.name or entry.name.endswith("/*")) and any(pin.covers(address) for _, pin in self._pins):
             return True  # a setting must be able to name the registry that pinned packages come from
         return self._public and is_public(entry, address, ecosystem)
 

@@ -44,6 +44,7 @@ def test_a_registry_is_judged_by_the_list(path, text):
         (".yarnrc", 'yarn-path "../yarn.js"', OUTSIDE),
         (".yarnrc.yml", "nodeLinker: node-modules\nyarnPath: .yarn/releases/yarn.cjs", ""),
         (".yarnrc.yml", "enableStrictSsl: false", INSECURE),
+        (".yarnrc.yml", "enableStrictSsl: ${STRICT:-false}", INSECURE),
         (".yarnrc.yml", "unsafeHttpWhitelist: [npm.example]", INSECURE),
         (".yarnrc.yml", "checksumBehavior: ignore", "(integrity-missing)"),
         ("pnpm-workspace.yaml", "packages: ['apps/*']", ""),
@@ -68,3 +69,9 @@ def test_a_pin_applies_to_a_scopes_registry():
     policy = POLICY._replace(pin=(("@acme/*", "https://corp.example/npm/"),))
     assert verdict(".npmrc", f"@acme:registry={NPM}", policy) == FOREIGN
     assert verdict(".npmrc", f"@acme:registry=https://corp.example/npm\nregistry={NPM}", policy) == ""
+
+
+def test_a_scopes_registry_may_be_where_one_of_its_packages_is_pinned():
+    policy = POLICY._replace(pin=(("@acme/ui", "https://corp.example/npm/"),))
+    assert verdict(".npmrc", "@acme:registry=https://corp.example/npm/", policy) == ""
+    assert verdict(".npmrc", f"@acme:registry={EVIL}", policy) == FOREIGN

@@ -1,9 +1,13 @@
 """deno.lock, versions 1 to 5."""
 
-from forge_hooks.lockfiles.entries import Alias, Entry, Kind, Lockfile, Table, table_at, text_at, texts_at
+import re
+
+from forge_hooks.lockfiles.entries import Alias, Entry, Kind, Lockfile, Place, Table, table_at, text_at, texts_at
 from forge_hooks.lockfiles.formats.node import split_name
 from forge_hooks.lockfiles.hashes import Hash, from_hex, from_sri
 from forge_hooks.lockfiles.syntax import json_file
+
+_PUBLIC = re.compile(r"https?://(?:deno\.land|jsr\.io)/")
 
 
 def read(lock: Lockfile) -> None:
@@ -14,7 +18,7 @@ def read(lock: Lockfile) -> None:
     lock.expect_version(root["version"], newest=5)
     _read_remote(lock, table_at(root, "remote"))
     redirects = table_at(root, "redirects")
-    lock.entries += [Entry(key, "", "archive", text_at(redirects, key), (redirects, key)) for key in redirects]
+    lock.entries += [_module(key, text_at(redirects, key), (redirects, key), None) for key in redirects]
     workspace = table_at(root, "workspace")
     local = {*table_at(workspace, "links"), *table_at(workspace, "patches")}
     npm = table_at(root, "npm")
@@ -33,14 +37,19 @@ def _sha256(text: str) -> tuple[Hash, ...]:
 
 
 def _read_remote(lock: Lockfile, modules: Table) -> None:
-    lock.entries += [Entry(url, "", "archive", url, (modules, url), _sha256(text_at(modules, url))) for url in modules]
+    lock.entries += [_module(url, url, (modules, url), _sha256(text_at(modules, url))) for url in modules]
+
+
+def _module(name: str, url: str, at: Place, hashes: tuple[Hash, ...] | None) -> Entry:
+    """Deno's registries serve any file that anyone uploads, so they are public for modules and not for tarballs."""
+    return Entry(name, "", "archive", url, at, hashes, is_public=bool(_PUBLIC.match(url)))
 
 
 def _check_specifiers(lock: Lockfile, specifiers: Table) -> None:
     """From version 4 on, a value is only a version. Before, it could name any package."""
     for key in specifiers:
         wanted, given = _package(key), _package(text_at(specifiers, key))
-        if not given[:1].isdigit() and given != wanted and given.removeprefix("npm:") != wanted:
+        if not re.match(r"\d+\.\d+\.\d", given) and given != wanted and given.removeprefix("npm:") != wanted:
             lock.mismatch(wanted, "", f"is resolved to another package, {given}", (specifiers, key))
 
 

@@ -25,6 +25,11 @@ class Spec(NamedTuple):
     detail: str = ""
     """An alias's range, or a repository's revision."""
 
+    @property
+    def is_remote(self) -> bool:
+        """False for a protocol that a plugin or a named registry adds: what that leads to is locked, and judged."""
+        return self.kind == "git" or (self.kind == "url" and bool(re.search(r"(?i)^https?:|://", self.target)))
+
 
 def split_name(text: str) -> tuple[str, str]:
     """`@scope/name@rest` as name and rest."""
@@ -51,7 +56,7 @@ def parse_spec(text: str) -> Spec:
         return Spec("range", rest) if is_range else Spec("alias", name, wanted)
     if protocol == "jsr" and rest.startswith("@"):
         name, wanted = split_name(rest)
-        return Spec("alias", "@jsr/" + name[1:].replace("/", "__"), wanted)
+        return Spec("alias", jsr_name(name), wanted)
     if protocol in ("catalog", "jsr"):
         return Spec("range", text)
     if protocol in ("file", "link", "portal", "workspace", "git+file"):
@@ -59,6 +64,21 @@ def parse_spec(text: str) -> Spec:
     if re.match(r"\.|~/|/|[A-Za-z]:[/\\]", text):
         return Spec("path", text)
     return _remote_spec(text, protocol)
+
+
+def parse_dependency(name: str, text: str) -> Spec:
+    """`jsr:RANGE` asks for the package of that name on JSR, whose registry for npm has another name for it."""
+    return parse_spec(f"jsr:{name}" if text.startswith("jsr:") and not text.startswith("jsr:@") else text)
+
+
+def jsr_name(name: str) -> str:
+    return "@jsr/" + name.removeprefix("@").replace("/", "__")
+
+
+def holds_path_of(asked: str, locked: str) -> bool:
+    """Whether a key asks for the file that is locked under it. The host is judged apart, and may be a mirror's."""
+    address = try_address(locked)
+    return address is not None and address.path in asked
 
 
 def _remote_spec(text: str, protocol: str) -> Spec:
@@ -120,7 +140,7 @@ class Declarations:
                         self.add_spec(name, parse_spec(without_name(text)), (specs, name), parent)
 
     def add_spec(self, name: str, spec: Spec, at: Place, parent: tuple[str, str] | None) -> None:
-        if spec.kind in ("git", "url"):
+        if spec.is_remote:
             self._addresses.append((name, spec, at))
         elif spec.kind != "alias" or spec.target == name:
             return
@@ -129,13 +149,13 @@ class Declarations:
             self._lock.aliases[Alias(parent, name, spec.target)] = at
 
     def add_root(self, node: Table) -> None:
-        """The lockfile's copy of the project's own specs counts only where package.json does not say otherwise."""
+        """The lockfile's copy of the project's own specs counts only where package.json agrees, or is not there."""
         for group in ALL_GROUPS:
             specs = table_at(node, group)
             for name, text in specs.items():
                 if isinstance(text, str) and (":" in text or "/" in text):
                     spec = parse_spec(text)
-                    if spec.kind == "git" or name not in self._project or self.by_project(name, spec.target):
+                    if spec.kind == "git" or not self.manifest or self.by_project(name, spec.target):
                         self.add_spec(name, spec, (specs, name), None)
 
     def declares(self, name: str, target: str) -> bool:
@@ -149,7 +169,7 @@ class Declarations:
         try:
             manifest = json.loads(self._lock.sibling("package.json") or "{}")
         except (ValueError, RecursionError):
-            return {}  # it then declares nothing, which can only refuse more
+            return {}  # no package manager would install from it
         return manifest if isinstance(manifest, dict) else {}
 
     @cached_property

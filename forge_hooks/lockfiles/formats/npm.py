@@ -4,6 +4,7 @@ npm 7 and later read the flat `packages`, and npm 6 the nested `dependencies`, w
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 
 from forge_hooks.lockfiles.entries import Entry, Lockfile, Table, UnreadableError, table_at, text_at
 from forge_hooks.lockfiles.formats.node import (
@@ -58,7 +59,8 @@ class _Reader:
             yield location, name, node
             if "dependencies" in node:
                 twin = table_at(self._packages, location)
-                yield from self._nested(node, f"{text_at(twin, 'resolved') if twin.get('link') else location}/")
+                target = text_at(twin, "resolved") if twin.get("link") else location
+                yield from self._nested(node, f"{target}/" if target else "")
 
     def _declare(self, location: str, node: Table) -> None:
         if not location:
@@ -70,7 +72,7 @@ class _Reader:
 
     def _read_flat(self, location: str, node: Table) -> None:
         name, version = _installed_name(location), text_at(node, "version")
-        if not name or location.startswith("../") or "/../" in location:
+        if not name or location.startswith(("../", "/")) or "/../" in location:
             self._lock.entries.append(Entry(name or text_at(node, "name"), "", "path", location, (node, "")))
         if node.get("link"):
             self._read_link(name, node)
@@ -80,6 +82,9 @@ class _Reader:
                 entry = _bundled(entry)
             self._flat[location] = entry
             self._lock.entries.append(entry)
+            if "patched" in node:
+                patch = table_at(node, "patched")
+                self._lock.entries.append(Entry(name, "", "path", text_at(patch, "path"), (patch, "path")))
 
     def _read_link(self, name: str, node: Table) -> None:
         target = text_at(node, "resolved")
@@ -117,11 +122,18 @@ class _Reader:
             if spec.kind in ("git", "url"):
                 self._declared.add_spec(name, spec, (node, "from"), None)
         flat = self._flat.get(location)
-        if flat and _disagree(flat, entry):
+        if _disagree(flat, entry) if flat else self._is_nested_only(entry):
             text = "is not the same in `packages` and in `dependencies`, so npm's version decides what is installed"
-            self._lock.mismatch(flat.name, flat.version, text, entry.at)
+            self._lock.mismatch(*(flat or entry)[:2], text, entry.at)
         if not flat or flat.kind in ("configured", "download") or entry.address != flat.address:
             self._lock.entries.append(entry)
+
+    def _is_nested_only(self, entry: Entry) -> bool:
+        return bool(self._packages) and entry.kind == "download" and entry[:2] not in self._flat_versions
+
+    @cached_property
+    def _flat_versions(self) -> set[tuple[str, str]]:
+        return {(entry.name, entry.version) for entry in self._flat.values()}
 
     def _entry(self, name: str, real: str, version: str, node: Table) -> Entry:
         # npm 6 wrote `"resolved": false` for some packages.

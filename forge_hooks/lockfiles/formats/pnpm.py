@@ -15,7 +15,16 @@ from forge_hooks.lockfiles.entries import (
     tables_at,
     text_at,
 )
-from forge_hooks.lockfiles.formats.node import Spec, as_git_archive, entry_for, overridden_name, parse_spec, split_name
+from forge_hooks.lockfiles.formats.node import (
+    Spec,
+    as_git_archive,
+    entry_for,
+    holds_path_of,
+    overridden_name,
+    parse_dependency,
+    parse_spec,
+    split_name,
+)
 from forge_hooks.lockfiles.hashes import from_sri
 from forge_hooks.lockfiles.syntax import yaml_file
 
@@ -62,6 +71,7 @@ class _Document:
         overrides = [(overridden_name(key), str(text)) for key, text in table_at(root, "overrides").items()]
         self._overrides = {(name, _label(self._spec(name, text))) for name, text in overrides}
         self._asked = set(self._overrides)
+        self._peer_aliases: set[Alias] = set()
 
     def read(self) -> None:
         importers = table_at(self._root, "importers")
@@ -73,18 +83,35 @@ class _Document:
             self._read_package(key, table_at(self._packages, key))
         snapshots = table_at(self._root, "snapshots")
         for key in snapshots:
-            self._read_edges(_identity(key)[:2], table_at(snapshots, key))
+            self._read_edges(_identity(key)[:2], table_at(snapshots, key), key)
+        self._excuse_peers()
         patches = table_at(self._root, "patchedDependencies")
         for key, patch in patches.items():
             if isinstance(patch, dict):
                 path = text_at(patch, "path")
                 self._lock.entries.append(Entry(split_name(key)[0], "", "path", path, (patch, "path")))
+        self._read_replacements()
+
+    def _read_replacements(self) -> None:
+        """An override or a catalog may name an address that is not locked yet, which pnpm would go and fetch."""
+        overrides, catalogs = table_at(self._root, "overrides"), table_at(self._root, "catalogs")
+        wanted = [(overridden_name(key), overrides, key) for key in overrides]
+        for catalog in (table_at(catalogs, name) for name in catalogs):
+            wanted += [(name, table_at(catalog, name), "specifier") for name in catalog]
+        locked = {entry.name for entry in self._lock.entries if entry.kind in ("git", "archive")} if wanted else ()
+        for name, node, key in wanted:
+            if name not in locked:
+                self._read_address(name, parse_spec(text_at(node, key)), (node, key))
+
+    def _read_address(self, name: str, spec: Spec, at: Place) -> None:
+        if spec.is_remote:
+            self._lock.entries.append(Entry(name, "", "git" if spec.kind == "git" else "archive", spec.target, at))
 
     def _spec(self, name: str, text: str) -> Spec:
         if text.startswith("catalog:"):
             catalog = table_at(table_at(self._root, "catalogs"), text[8:] or "default")
             text = text_at(table_at(catalog, name), "specifier")
-        return parse_spec(f"jsr:{name}" if text.startswith("jsr:") and not text.startswith("jsr:@") else text)
+        return parse_dependency(name, text)
 
     def _read_importer(self, folder: str, importer: Table) -> None:
         for group in _IMPORTER_EDGES:
@@ -95,21 +122,39 @@ class _Document:
                 else:
                     wanted = text_at(table_at(importer, "specifiers"), name)
                     target, at = text_at(edges, name), (edges, name)
-                spec = self._spec(name, wanted)
-                self._asked.add((name, _label(spec)))
-                real = self._follow(folder, name, target, at)
-                expected = spec.target if spec.kind == "alias" else name
-                is_named = spec.kind in ("range", "alias") or spec.target.startswith(("gh:", "runtime:"))
-                if real and real != expected and is_named and (name, real) not in self._overrides:
-                    self._lock.mismatch(name, "", f"is really {real}, which its specifier does not ask for", at)
+                self._check_edge(name, self._spec(name, wanted), self._follow(folder, name, target, at), at)
 
-    def _read_edges(self, parent: tuple[str, str], node: Table) -> None:
+    def _check_edge(self, name: str, spec: Spec, real: str, at: Place) -> None:
+        self._asked.add((name, _label(spec)))
+        if not real or (name, real) in self._overrides:
+            return
+        if spec.kind in ("range", "alias"):
+            is_asked = real == (spec.target if spec.kind == "alias" else name)
+        elif real.endswith(".tgz"):
+            is_asked = spec.kind == "url"  # an address may redirect to a file of any name
+        else:
+            # A named registry's spec holds the package's name, and so does the address of a registry's file.
+            is_asked = real == name or (spec.kind == "url" and real in spec.target)
+            self._read_address(name, spec, at)
+        if not is_asked:
+            self._lock.mismatch(name, "", f"is really {real}, which its specifier does not ask for", at)
+
+    def _read_edges(self, parent: tuple[str, str], node: Table, key: str) -> None:
         for group in _EDGES:
             edges = table_at(node, group)
             for name in edges:
                 real = self._follow("", name, text_at(edges, name), (edges, name))
-                if real and real != name and (name, real) not in self._asked:
-                    self._lock.aliases[Alias(parent, name, real)] = (edges, name)
+                if real and real != name:
+                    alias = Alias(parent, name, real)
+                    self._lock.aliases[alias] = None if (name, real) in self._asked else (edges, name)
+                    package = table_at(self._packages, key if key in self._packages else key.partition("(")[0])
+                    if name in table_at(package, "peerDependencies"):
+                        self._peer_aliases.add(alias)
+
+    def _excuse_peers(self) -> None:
+        """A peer is whatever the package's user has under that name, which may be an alias."""
+        declared = {alias[1:] for alias in self._lock.aliases if alias not in self._peer_aliases}
+        self._lock.aliases |= {alias: None for alias in self._peer_aliases if alias[1:] in declared}
 
     def _follow(self, folder: str, name: str, target: str, at: Place) -> str:
         """The registry package or the remote tarball that an edge leads to, if any."""
@@ -143,15 +188,16 @@ class _Document:
         host = "npm.pkg.github.com" if registry_name == "gh" else host
         if registry := text_at(resolution, "registry") or (host and "tarball" not in resolution and f"https://{host}/"):
             self._lock.entries.append(Entry(name, version, "index", registry, at))
-        self._lock.entries += _resolved(name, version, resolution, from_registry, at)
-        self._read_edges((name, version), node)
+        self._lock.entries += _resolved(name, version, resolution, "" if from_registry else key, at)
+        self._read_edges((name, version), node, key)
 
 
-def _resolved(name: str, version: str, node: Table, from_registry: bool, at: Place) -> Iterator[Entry]:
+def _resolved(name: str, version: str, node: Table, asked: str, at: Place) -> Iterator[Entry]:
+    """`asked` is the key of a package that is not from a registry."""
     kind = text_at(node, "type")
     if kind == "variations":
         for variant in tables_at(node, "variants"):
-            yield from _resolved(name, version, table_at(variant, "resolution"), from_registry, (variant, "resolution"))
+            yield from _resolved(name, version, table_at(variant, "resolution"), asked, (variant, "resolution"))
     elif kind == "directory":
         yield Entry(name, version, "path", text_at(node, "directory"), (node, "directory"))
     elif kind == "git":
@@ -159,13 +205,14 @@ def _resolved(name: str, version: str, node: Table, from_registry: bool, at: Pla
         is_local = spec.kind == "path"
         yield Entry(name, version, "path" if is_local else "git", spec.target, at, commit=text_at(node, "commit"))
     elif kind in ("", "binary"):
-        yield _download(name, version, node, from_registry and not kind, at)
+        yield _download(name, version, node, asked, at)
     else:
         yield Entry(name, version, "archive", kind, (node, "type"))
 
 
-def _download(name: str, version: str, node: Table, from_registry: bool, at: Place) -> Entry:
-    key = "url" if node.get("type") else "tarball"
+def _download(name: str, version: str, node: Table, asked: str, at: Place) -> Entry:
+    is_runtime = bool(node.get("type"))
+    key = "url" if is_runtime else "tarball"
     location, hashes = text_at(node, key), from_sri(text_at(node, "integrity"))
     at, hash_at = (node, key) if location else at, (node, "integrity") if hashes else at
     # pnpm joins this to the registry's URL, so two slashes change the host.
@@ -173,5 +220,6 @@ def _download(name: str, version: str, node: Table, from_registry: bool, at: Pla
     if ":" not in location:
         return Entry(name, version, "configured", location, at, hashes, "error", hash_at)
     spec = parse_spec(location) if location.startswith("file:") else Spec("url", location)
-    spec = spec if from_registry else as_git_archive(spec)
-    return entry_for(name, version, spec, at, hashes, hash_at, declared=not from_registry)
+    spec = as_git_archive(spec) if asked else spec
+    is_declared = is_runtime or (bool(asked) and holds_path_of(asked, location))
+    return entry_for(name, version, spec, at, hashes, hash_at, declared=is_declared)

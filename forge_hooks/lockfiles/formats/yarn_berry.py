@@ -6,12 +6,23 @@ from collections import Counter
 
 from forge_hooks.addresses import unquote
 from forge_hooks.lockfiles.entries import Entry, Lockfile, Table, UnreadableError, table_at, text_at
-from forge_hooks.lockfiles.formats.node import Declarations, entry_for, parse_spec, split_name
+from forge_hooks.lockfiles.formats.node import (
+    Declarations,
+    Spec,
+    entry_for,
+    holds_path_of,
+    jsr_name,
+    parse_dependency,
+    parse_spec,
+    split_name,
+)
 from forge_hooks.lockfiles.hashes import MALFORMED, STRONG, Hash, from_hex
+from forge_hooks.lockfiles.naming import plain_version
 from forge_hooks.lockfiles.syntax import yaml_file
 from forge_hooks.lockfiles.syntax.limits import TOO_DEEP
 
 _LOCAL = ("workspace", "link", "portal", "file", "exec")
+_FROM_REGISTRY = ("configured", "download")
 _MOST_WRAPPERS = 20
 
 
@@ -29,11 +40,19 @@ def read(lock: Lockfile) -> None:
             raise UnreadableError("an entry is not in the form that Yarn 2 and later write", (root, key))
         name, reference = split_name(node["resolution"])
         asked = [_asked(descriptor) for descriptor in key.split(",")]
-        entry = _entry(name, reference, node, checksums.of(node), all(is_url for _, _, is_url in asked))
-        for alias, real, _ in asked:
-            if real and real != entry.name and entry.kind != "path" and not declared.by_project(alias, entry.name):
+        entry = _entry(name, reference, node, checksums.of(node), [spec for _, _, spec in asked])
+        for alias, real, spec in asked:
+            if spec.is_remote:
+                declared.add_spec(alias, spec, (root, key), None)
+            is_named = entry.kind in _FROM_REGISTRY or (entry.kind != "path" and spec.kind in ("range", "alias"))
+            if is_named and real != entry.name and not declared.by_project(alias, entry.name):
                 lock.mismatch(alias, entry.version, f"is really {entry.name}, which nothing asks for", entry.at)
+        version = text_at(node, "version")
+        if entry.kind in _FROM_REGISTRY and version and plain_version(version) != plain_version(entry.version):
+            lock.mismatch(entry.name, version, f"is resolved to another version, {entry.version}", entry.at)
         lock.entries.append(entry)
+        if reference.startswith("patch:"):
+            lock.entries += [Entry(name, "", "path", path, entry.at) for path in _patch_files(reference)]
         parent = None if entry.kind == "path" else (entry.name, entry.version)
         specs = table_at(node, "dependencies")
         for child, wanted in specs.items():
@@ -47,18 +66,14 @@ def _is_plain(wanted: str) -> bool:
     return wanted.startswith("npm:") and "@" not in wanted
 
 
-def _asked(descriptor: str) -> tuple[str, str, bool]:
-    """The name, the registry package that must be behind it if any, and whether it asks for an address."""
+def _asked(descriptor: str) -> tuple[str, str, Spec]:
+    """The name, the only registry package that may be behind it, and what it asks for."""
     name, wanted = split_name(descriptor.strip())
     real = name
     if wanted.startswith("patch:"):
         real, wanted = split_name(_unwrapped(f"{name}@{wanted}"))
-    if _is_plain(wanted):
-        return name, real, False
-    spec = parse_spec(wanted)
-    if spec.kind == "range":
-        return name, "" if wanted.startswith("jsr:") else real, False
-    return name, spec.target if spec.kind == "alias" else "", spec.kind == "url"
+    spec = Spec("range", wanted) if _is_plain(wanted) else parse_dependency(real, wanted)
+    return name, spec.target if spec.kind == "alias" else real, spec
 
 
 def _unwrapped(locator: str) -> str:
@@ -74,7 +89,7 @@ def _unwrapped(locator: str) -> str:
     raise UnreadableError(TOO_DEEP)
 
 
-def _entry(name: str, reference: str, node: Table, hashes: tuple[Hash, ...], is_declared: bool) -> Entry:
+def _entry(name: str, reference: str, node: Table, hashes: tuple[Hash, ...], asked: list[Spec]) -> Entry:
     at, hash_at, file = (node, "resolution"), (node, "checksum" if hashes else "resolution"), ""
     if reference.startswith(("patch:", "virtual:")):
         file = reference
@@ -84,7 +99,8 @@ def _entry(name: str, reference: str, node: Table, hashes: tuple[Hash, ...], is_
     if protocol in _LOCAL:
         return Entry(name, "", "path", _local_path(reference), at)
     version = text_at(node, "version")
-    if protocol == "npm":
+    if protocol in ("npm", "jsr"):
+        name = jsr_name(name) if protocol == "jsr" else name
         address = _parameter(parameters, "__archiveUrl")
         entry = Entry(
             name, unquote(selector), "download" if address else "configured", address, at, hashes, "error", hash_at
@@ -94,6 +110,7 @@ def _entry(name: str, reference: str, node: Table, hashes: tuple[Hash, ...], is_
     else:
         spec = parse_spec(reference)
         spec = spec if spec.kind == "git" else spec._replace(kind="url", target=reference)
+        is_declared = all(holds_path_of(wanted.target, reference) for wanted in asked)
         entry = entry_for(name, version, spec, at, hashes, hash_at, declared=is_declared)
     # Yarn leaves out the checksum of a package for one platform, since only that platform downloads it.
     if file or "conditions" in node:
@@ -106,6 +123,17 @@ def _parameter(parameters: str, wanted: str) -> str:
         return ""
     pairs = (pair.partition("=") for pair in parameters.split("&"))
     return " ".join(unquote(value) for key, _, value in pairs if unquote(key) == wanted)
+
+
+def _patch_files(reference: str) -> list[str]:
+    """Flags end in `!`, `~/` is the project's folder, and Yarn has some patches built in."""
+    source, _, parameters = reference.partition("::")
+    files = (file.rpartition("!")[2] for file in unquote(source.partition("#")[2]).split("&"))
+    return [
+        file[2:] if file.startswith("~/") else _local_path(f"file:{file}::{parameters}")
+        for file in files
+        if not file.endswith(">")
+    ]
 
 
 def _local_path(reference: str) -> str:

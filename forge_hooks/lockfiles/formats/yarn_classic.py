@@ -15,6 +15,7 @@ from forge_hooks.lockfiles.formats.node import (
     Spec,
     as_git_archive,
     entry_for,
+    holds_path_of,
     parse_spec,
     split_name,
 )
@@ -57,11 +58,12 @@ def _entry(lock: Lockfile, declared: Declarations, patterns: list[str], node: Ma
     elif spec.kind != "git":
         spec = Spec("url", resolved)
     for alias, asked in wanted:
-        if asked.kind in ("git", "url"):
+        if asked.is_remote:
             declared.add_spec(alias, asked, at, None)
     # With a range among its patterns, the file stands in for the registry's, unless the project overrides that.
     is_declared = len(specs) == len(wanted) or any(declared.by_project(name, asked.target) for asked in specs)
     is_declared |= bool(specs) and not declared.manifest
+    is_declared = is_declared and any(holds_path_of(asked.target, spec.target) for asked in specs)
     return entry_for(name, version, spec, at, hashes, hash_at, declared=is_declared)
 
 

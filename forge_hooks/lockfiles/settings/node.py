@@ -36,7 +36,7 @@ def read_yarnrc(lock: Lockfile) -> None:
 
 
 def _setting(lock: Lockfile, key: str, value: str, at: Place) -> None:
-    key = key.lower()
+    key, value = key.lower(), _by_default(value)
     scope, _, last = key.rpartition(":")
     if last == "registry" and not key.startswith("//"):
         _registry(lock, scope, value, at)
@@ -49,8 +49,12 @@ def _setting(lock: Lockfile, key: str, value: str, at: Place) -> None:
 def _registry(lock: Lockfile, scope: str, url: str, at: Place) -> None:
     """A scope's registry is an entry for all of its packages, so that a `pin` on them applies."""
     if url:
-        url = re.sub(r"\$\{\w+:?-([^${}]+)\}", r"\1", url, count=1) if url.startswith("${") else url
-        lock.entries.append(Entry(f"@{scope.lstrip('@')}/*" if scope else "", "", "index", url, at))
+        lock.entries.append(Entry(f"@{scope.lstrip('@')}/*" if scope else "", "", "index", _by_default(url), at))
+
+
+def _by_default(value: str) -> str:
+    """`${NAME:-default}` is judged by its default."""
+    return re.sub(r"^\$\{\w+:?-([^${}]+)\}", r"\1", value) if value.startswith("${") else value
 
 
 def _plain_settings(lock: Lockfile, root: Table) -> None:
