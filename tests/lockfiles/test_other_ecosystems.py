@@ -373,3 +373,19 @@ def test_a_crate_may_lose_its_source_only_to_a_folder_of_the_repository(others, 
 )
 def test_a_toml_value_is_found_on_its_own_line(text):
     assert [found.line for found in audited({"pyproject.toml": text})] == [line_with(text, "# here")]
+
+
+def test_an_added_hash_is_refused_unless_the_file_was_locked_again():
+    old = f"beta==1 --hash=sha256:{A}\nalpha==1.0 --hash=sha256:{A}"
+    new = f"{old} --hash=sha256:{B}"
+    assert change("requirements.txt", old, new) == CHANGED
+    assert change("requirements.txt", old, new.replace("beta==1", "beta==2")) == f"({CHANGED})"
+    assert change("Pipfile.lock", pipfile(pinned(A)), pipfile(pinned(A, B))) == CHANGED
+    assert change("Pipfile.lock", pipfile(pinned(A, B)), pipfile(pinned(B))) == ""
+
+
+def test_an_added_file_is_pointed_out():
+    old = POETRY + f'files = [{{file = "{WHEEL}", hash = "sha256:{A}"}}]'
+    new = old.replace("}]", f'}}, {{file = "alpha-1.0.tar.gz", hash = "sha256:{B}"}}]')
+    assert change("poetry.lock", old, new) == f"({CHANGED})"
+    assert change("poetry.lock", new, old) == ""
