@@ -1,4 +1,4 @@
-"""YAML with no duplicate keys, tags or merge keys. Every scalar is text."""
+"""YAML with no duplicate keys or tags, and in lockfiles no aliases or merge keys. Every scalar is text."""
 
 import re
 from typing import Any
@@ -55,7 +55,7 @@ def _with_explicit_long_keys(text: str) -> str:
 
 
 def _build(parser: Any, allow_aliases: bool) -> list[Any]:
-    """Settings are written by people, who use aliases. They share one value here, so nothing can multiply."""
+    """Settings are written by people, who use aliases. They share one value here, so they cannot multiply."""
     import yaml
 
     documents: list[Any] = []
@@ -70,6 +70,8 @@ def _build(parser: Any, allow_aliases: bool) -> list[Any]:
         if kind is yaml.ScalarEvent:
             value = event.value
         elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+            if allow_aliases and kind is yaml.MappingEndEvent and "<<" in node:
+                containers += _merge(node)
             node = parents.pop()
             continue
         elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
@@ -89,7 +91,7 @@ def _build(parser: Any, allow_aliases: bool) -> list[Any]:
         elif type(node) is list:
             node.append(value)
         else:
-            key = _new_key(node, value, event.start_mark.line + 1)
+            key = _new_key(node, value, event.start_mark.line + 1, allow_aliases)
         if kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
             parents.append(node)
             node, containers = value, containers + 1
@@ -98,8 +100,22 @@ def _build(parser: Any, allow_aliases: bool) -> list[Any]:
     return documents
 
 
-def _new_key(node: Mapping, key: object, line: int) -> str:
-    if not isinstance(key, str) or key == "<<":
+def _merge(node: Mapping) -> int:
+    """Resolve the key `<<`. Returns how many keys that copied, which count towards the limit."""
+    given, line = node.pop("<<"), node.lines["<<"]
+    sources = given if isinstance(given, list) else [given]
+    if not all(isinstance(source, Mapping) for source in sources):
+        raise UnreadableError("a YAML merge key has a value that is not a mapping", line)
+    if (copied := sum(map(len, sources))) > MAX_CONTAINERS:
+        raise UnreadableError(TOO_MANY, line)
+    for source in sources:
+        for key in source.keys() - node.keys():
+            node[key], node.lines[key] = source[key], source.lines[key]
+    return copied
+
+
+def _new_key(node: Mapping, key: object, line: int, allow_merge: bool) -> str:
+    if not isinstance(key, str) or (key == "<<" and not allow_merge):
         raise UnreadableError("it uses a YAML merge key, or a key that is not text", line)
     if key in node:
         raise UnreadableError(f"the key {key} appears twice", line)
