@@ -79,6 +79,7 @@ NPM_CASES = [
 YARN_CASES = [
     (asking("^1", f"{ALPHA}#{SHA1}", None), "(integrity-weak)"),
     (asking("^1", f"{ALPHA}#trusted", None), "integrity-malformed"),
+    (asking("^1", f"{ALPHA}#{SHA1}", "trusted"), "integrity-malformed"),
     (asking("npm:beta@^1", BETA), ""),
     (asking("npm:beta@^1", ALPHA), MISMATCH),
     (asking("link:../alpha", None, None), OUTSIDE),

@@ -19,7 +19,7 @@ from forge_hooks.lockfiles.formats.node import (
     parse_spec,
     split_name,
 )
-from forge_hooks.lockfiles.hashes import from_hex, from_sri
+from forge_hooks.lockfiles.hashes import MALFORMED, from_hex, from_sri
 from forge_hooks.lockfiles.syntax.yaml_file import Mapping, line_in
 
 _WORD = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[^\s":,#][^\s:,]*+'
@@ -52,7 +52,9 @@ def _entry(lock: Lockfile, declared: Declarations, patterns: list[str], node: Ma
     if spec.kind == "url":
         address, _, sha1 = spec.target.partition("#")
         spec = as_git_archive(Spec("url", address)) if specs else Spec("url", address)
-        hashes += (from_hex("sha1", sha1),) if sha1 else ()
+        # Yarn does not fall back on the fragment where `integrity` is there and is no hash.
+        if sha1 and hashes != (MALFORMED,):
+            hashes += (from_hex("sha1", sha1),)
     elif spec.kind == "path" or (specs and specs[0].kind == "path" and ":" not in resolved):
         spec = Spec("path", (spec.target if spec.kind == "path" else resolved).partition("#")[0])
     elif spec.kind != "git":
