@@ -20,6 +20,10 @@ _NOT_SECRET = frozenset({"", "****", "x-oauth-basic"})
 _WELL_KNOWN_USERS = frozenset({"", "git", "aws", "__token__", "oauth2", "oauth2accesstoken", "VssSessionToken"})
 
 
+class VariableError(ValueError):
+    """The host is known only where the package manager runs."""
+
+
 class Address(NamedTuple):
     scheme: str
     """The transport: `git+https` is `https`."""
@@ -105,7 +109,11 @@ def parse_address(text: str) -> Address:
         text = f"ssh://{scp[1]}/{scp[2]}"
     url = re.fullmatch(_URL, text, re.IGNORECASE | re.ASCII)
     if not url:
-        raise ValueError("it is set by a variable" if re.match(_VARIABLE, text) else "it is not a full URL")
+        raise (
+            VariableError("it is set by a variable")
+            if re.match(_VARIABLE, text)
+            else ValueError("it is not a full URL")
+        )
     scheme, path, query = url[1].lower(), url[3], url[4] or ""
     if scheme not in _DEFAULT_PORTS:
         raise ValueError("its scheme is not https, http, ssh or git")
@@ -147,7 +155,7 @@ def unquote(text: str) -> str:
 
 def _host_and_port(authority: str) -> tuple[str, int | None]:
     if "$" in authority:
-        raise ValueError("its host is set by a variable")
+        raise VariableError("its host is set by a variable")
     found = re.fullmatch(r"(\[[0-9a-f:]+\]|[\w-]+(?:\.[\w-]+)*)(?::(\d{1,5}))?", authority, re.IGNORECASE | re.ASCII)
     if not found or int(found[2] or 0) > 65535:
         raise ValueError("its host is not a plain ASCII name with an optional port")

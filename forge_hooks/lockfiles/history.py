@@ -8,7 +8,7 @@ from forge_hooks.findings import PackageChange
 from forge_hooks.lockfiles.entries import ANY_FILE, Entry, Fault, Lockfile
 from forge_hooks.lockfiles.hashes import MALFORMED, Hash
 from forge_hooks.lockfiles.rules import fault_of
-from forge_hooks.lockfiles.wording import safe
+from forge_hooks.lockfiles.wording import exception_for, safe
 
 _FROM_REGISTRY = ("configured", "public", "index", "download")
 _COMPARE = "compare the new hash with those that the registry lists"
@@ -96,7 +96,8 @@ def _gained_hash(entry: Entry, is_locked_again: bool) -> Fault:
     text = "has gained a hash: either a file was added to the release, or the hash lets another one in"
     if is_locked_again:
         return fault_of(entry, "integrity-changed", text, "that gained one", _COMPARE, "warning")
-    return fault_of(entry, "integrity-changed", text, "that gained one", f"{_COMPARE}; if they agree, add an exception")
+    fix = f"{_COMPARE}; if they agree, {exception_for('integrity-changed', 'package', entry.name)}"
+    return fault_of(entry, "integrity-changed", text, "that gained one", fix)
 
 
 def _hash_change(entry: Entry, old: _Known, is_same_file: bool) -> Fault | None:
@@ -116,7 +117,8 @@ def _hash_change(entry: Entry, old: _Known, is_same_file: bool) -> Fault | None:
 
 
 def _changed(entry: Entry, text: str, cause: str) -> Fault:
-    fix = "put the old hash back; if the package really was published again, find out why before you add an exception"
+    exception = exception_for("integrity-changed", "package", entry.name)
+    fix = f"put the old hash back; if the package really was published again, find out why, then {exception}"
     return fault_of(entry, "integrity-changed", text, cause, fix)
 
 
@@ -129,14 +131,15 @@ def _new_aliases(lock: Lockfile, earlier: Sequence[Lockfile]) -> Iterator[Fault]
     for alias, at in new.items():
         if alias.parent in published:
             text = f"now asks for {alias.target} under the name {alias.name}, which the same version did not before"
-            yield Fault("source-mismatch", text, at, *alias.parent, text)
+            exception = exception_for("source-mismatch", "package", alias.parent[0])
+            fix = f"lock again with the package manager; if your own settings ask for this, {exception}"
+            yield Fault("source-mismatch", text, at, *alias.parent, text, fix=fix)
 
 
 def _moved(lock: Lockfile, bases: Sequence[Lockfile]) -> Iterator[Fault]:
     for name, (place, at, severity) in lock.homes.items():
         old = [base.homes[name].place for base in bases if name in base.homes]
         if old and place not in old:
-            exception = f'{{ package = "{safe(name)}", code = "source-changed", reason = "..." }}'
-            fix = f"if the move is meant, add to lockfiles.except in forge-hooks.toml: {exception}"
+            fix = f"if the move is meant, {exception_for('source-changed', 'package', name)}"
             text = f"has moved from {old[0]} to {place}"
-            yield Fault("source-changed", text, at, name, "", place, severity, fix, "that moved there")
+            yield Fault("source-changed", text, at, name, "", place, severity, fix, f"that moved to {safe(place)}")

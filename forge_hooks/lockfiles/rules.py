@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from forge_hooks.addresses import FORGES, Address, parse_address
+from forge_hooks.addresses import FORGES, Address, VariableError, parse_address
 from forge_hooks.findings import Severity
 from forge_hooks.lockfiles.entries import Entry, Fault, Lockfile
 from forge_hooks.lockfiles.hashes import MALFORMED, WEAK_ALGORITHMS
 from forge_hooks.lockfiles.naming import is_npm_file_of, is_python_file_of
 from forge_hooks.lockfiles.places import in_repository, is_commit, source_of
 from forge_hooks.lockfiles.trust import Host, Trust, public_registries, registry_host
+from forge_hooks.lockfiles.wording import FROM, exception_for
 from forge_hooks.text import quote
 
 _STAND_IN_REGISTRY = "https://registry.example/"
@@ -53,7 +54,7 @@ class Rules:
         if in_repository(self._lock.path, entry.address) is None:
             text = f"is read from {entry.address}, which is outside the repository"
             fix = "move it into the repository and name it by a relative path, or publish it"
-            yield fault_of(entry, "source-outside-repo", text, "from outside the repository", fix)
+            yield fault_of(entry, "source-outside-repo", text, "outside the repository", fix)
 
     def _address_faults(self, entry: Entry) -> Iterator[Fault]:
         text = entry.address
@@ -64,7 +65,7 @@ class Rules:
         try:
             address = parse_address(text)
         except ValueError as error:
-            yield fault_of(entry, "source-malformed", f"has an address that cannot be trusted: {error}", "like it")
+            yield self._malformed(entry, error)
             return
         if address.has_credentials:
             fix = "revoke it, and give the new one through a ${VARIABLE} or the package manager's own login"
@@ -79,6 +80,13 @@ class Rules:
         if entry.kind in ("download", "configured") and not self._is_named_for(entry, address):
             yield _misnamed(entry, address.path)
 
+    def _malformed(self, entry: Entry, error: ValueError) -> Fault:
+        text = f"has an address that cannot be trusted: {error}"
+        if not isinstance(error, VariableError):
+            return fault_of(entry, "source-malformed", text, "like it")
+        fix = f"write the host in the file, or {exception_for('source-malformed', 'path', self._lock.path)}"
+        return fault_of(entry, "source-malformed", text, "set by a variable", fix)
+
     def _is_named_for(self, entry: Entry, address: Address) -> bool:
         if address.on_forge().host in FORGES and "/packages/" not in address.path:
             return True  # it is trusted for its owner and repository, who name their files as they like
@@ -87,17 +95,18 @@ class Rules:
 
     def _insecure(self, entry: Entry, address: Address) -> Fault:
         text = f"comes from {address.host} over {address.scheme}://, which anyone on the way can alter"
+        cause = FROM + source_of(entry, address).place
         if self._trust.tolerates_insecure(address):
-            return fault_of(entry, "source-insecure", text, "from that host", "use https", "warning")
+            return fault_of(entry, "source-insecure", text, cause, "use https", "warning")
         fix = f"use https, or run: {allow_command(entry, address)}"
-        return fault_of(entry, "source-insecure", text, "from that host", fix)
+        return fault_of(entry, "source-insecure", text, cause, fix)
 
     def _untrusted(self, entry: Entry, address: Address) -> Fault | None:
         if pin := self._trust.pin_for(entry.name, self._ecosystem):
             if pin.covers(address):
                 return None
             text = f"comes from {address.host}, and the policy pins it to {pin}"
-            return fault_of(entry, "source-not-allowed", text, "against that pin", f"lock again against {pin}")
+            return fault_of(entry, "source-not-allowed", text, f"pinned to {pin}", f"lock again against {pin}")
         if self._trust.allows(entry, address, self._ecosystem):
             return None
         if self._assumed and registry_host(entry) in self._assumed:
@@ -108,7 +117,7 @@ class Rules:
             entry,
             "source-not-allowed",
             f"comes from {source.place}, which the policy does not allow",
-            "from that source" if source.segments else "from that host",
+            FROM + source.place,
             f"{advice}, or run: {allow_command(entry, address)}",
         )
 

@@ -1,5 +1,6 @@
 """From faults to findings: lines, excerpts and whole sentences, with no credentials in any of them."""
 
+import json
 import re
 from collections.abc import Iterable
 
@@ -7,6 +8,9 @@ from forge_hooks.addresses import unquote
 from forge_hooks.findings import Finding
 from forge_hooks.lockfiles.entries import Fault, Lockfile
 from forge_hooks.text import redact
+
+FROM = "from "
+"""Starts the cause of a fault that lies with a source. The source follows, so that each has its own paragraph."""
 
 _LONGEST = 400
 _LOCK_AGAIN = "lock again with the package manager, and do not edit the file by hand"
@@ -20,6 +24,12 @@ _ODD_USER_INFO = r"""(?i)((?:https?|ssh|git|ftp):[/\\]*+)(?!git@|[\w.-]++(?::\d+
 _SECRET_SETTING = r"(?i)token|password|auth|username"
 
 
+def exception_for(code: str, key: str, value: str) -> str:
+    """The way out of a finding that is right about the file, and yet meant."""
+    entry = f'{{ {key} = {json.dumps(safe(value), ensure_ascii=False)}, code = "{code}", reason = "..." }}'
+    return f"add to lockfiles.except in forge-hooks.toml: {entry}"
+
+
 def findings_of(lock: Lockfile, faults: Iterable[Fault]) -> list[Finding]:
     """One finding for each thing said of a package: forty wheels from one host are one."""
     distinct: dict[tuple[str, ...], Fault] = {}
@@ -27,8 +37,15 @@ def findings_of(lock: Lockfile, faults: Iterable[Fault]) -> list[Finding]:
         detail = "" if fault.name else fault.address
         distinct.setdefault((fault.code, fault.severity, fault.name, fault.version, fault.text, detail), fault)
     located = sorted(((lock.line_of(fault.at), fault) for fault in distinct.values()), key=lambda pair: pair[0])
+    if len({fault.cause for _, fault in located if (fault.cause or "").startswith(FROM)}) == 1:
+        located = [(line, _from_the_one_source(fault)) for line, fault in located]
     lines = lock.text.split("\n", located[-1][0]) if located else []
     return [_finding(lock, fault, line, lines[min(line, len(lines)) - 1]) for line, fault in located]
+
+
+def _from_the_one_source(fault: Fault) -> Fault:
+    is_plain = fault.name and fault.cause and fault.cause.startswith(FROM) and "/" not in fault.cause
+    return fault._replace(cause="from that host") if is_plain else fault
 
 
 def _finding(lock: Lockfile, fault: Fault, line: int, text: str) -> Finding:

@@ -39,6 +39,21 @@ def test_ignore_follows_gits_setting_for_letter_case(repo):
         assert lockfiles(repo).code == code
 
 
+def test_each_source_has_its_own_paragraph_and_fix(repo):
+    hosts = {"a": EVIL, "b": EVIL, "c": "https://third.example"}
+    (repo.path / "package-lock.json").write_text(npm_lock({n: package(n, "1.0.0", host) for n, host in hosts.items()}))
+    out = repo.run(PROGRAM, "lockfiles", "package-lock.json").out
+    assert "and 1 more from elsewhere.example: b\n" in out
+    assert "forge-hooks allow https://third.example/" in out
+
+
+def test_a_suggested_exception_can_be_pasted(repo):
+    (repo.path / ".npmrc").write_text("registry=${REGISTRY}")
+    [finding] = lockfiles(repo, ".npmrc").json["findings"]
+    (repo.path / "forge-hooks.toml").write_text(f"lockfiles.except = [{finding['fix'].partition('toml: ')[2]}]")
+    assert lockfiles(repo, ".npmrc").code == 0
+
+
 def test_a_file_elsewhere_keeps_its_own_root(repo, tmp_path):
     file = tmp_path.resolve() / "package-lock.json"
     file.write_text(NPM_V3)
