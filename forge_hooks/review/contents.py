@@ -2,13 +2,16 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 from forge_hooks.change import content_of
 from forge_hooks.git.merge import merge_text
 from forge_hooks.git.objects import EXECUTABLE, FILE, SUBMODULE, Entry
 from forge_hooks.git.repository import Repository
 from forge_hooks.policy.model import POLICY_FILE
+from forge_hooks.review import guesses
 from forge_hooks.review.record import Edit, Version
 
 CONFLICT = Version(0, "")
@@ -21,6 +24,7 @@ class Contents:
         self._digests: dict[tuple[str, bool], str] = {}
         self._object_ids: dict[str, str] = {}
         self._merged: dict[str, bytes] = {}
+        self._merges: dict[tuple[Version, Version, Version], Version] = {}
         self._lines = lru_cache(maxsize=8)(self._count_lines)
 
     def version(self, entry: Entry | None) -> Version | None:
@@ -54,13 +58,45 @@ class Contents:
             return ours
         if not (ancestor and ours and theirs and _mergeable(path, ancestor, ours, theirs)):
             return CONFLICT
-        texts = [text for version in (ancestor, ours, theirs) if (text := self.read(version)) is not None]
-        merged = merge_text(*texts) if len(texts) == 3 else None
-        if merged is None:
-            return CONFLICT
-        digest = hashlib.sha256(merged).hexdigest()
-        self._merged[digest] = merged
-        return Version(ancestor.mode, digest)
+        sides = ancestor, ours, theirs
+        if known := self._merges.get(sides):
+            return known
+        texts = [text for version in sides if (text := self.read(version)) is not None]
+        if len(texts) < 3:
+            return CONFLICT  # Not remembered: the missing content may yet be rebuilt.
+        merged = merge_text(*texts)
+        self._merges[sides] = CONFLICT if merged is None else Version(ancestor.mode, self._keep(merged))
+        return self._merges[sides]
+
+    def rebuild(self, path: str, lost: Version, versions: Sequence[Version | None], candidate: Version | None) -> None:
+        """Get back an edit of the first version that a rebase dropped, from the candidate that the rebase made of it.
+
+        The later versions' edits are taken out again. Each result is kept under its hash, so a wrong guess is never
+        mistaken for the signed content.
+        """
+        stripped = candidate
+        for after, before in pairwise(reversed(versions)):
+            # The second guess is that this step was itself part of the signed edit, as in a stack of branches.
+            for ancestor in (after, before):
+                if self.read(lost) is not None:
+                    return
+                self.merge(path, ancestor, stripped, versions[0])
+            stripped = self.merge(path, after, stripped, before)
+        if self.read(lost) is None and stripped and candidate and stripped not in (CONFLICT, candidate):
+            # The last is that only some of the hunks that were taken out were.
+            for guess in guesses.between(self.read(stripped) or b"", self.read(candidate) or b""):
+                if hashlib.sha256(guess).hexdigest() == lost.sha256:
+                    self._keep(guess)
+                    return
+
+    def holds(self, path: str, edit: Edit, version: Version | None) -> bool:
+        """Whether applying the edit to the version would change nothing."""
+        if version and edit.old and edit.new and _mergeable(path, *edit, version):
+            # Far cheaper than the merge, and nearly always the answer.
+            old, new, content = self._lines(edit.old), self._lines(edit.new), self.read(version)
+            if old and new and content is not None and any(line not in content for line in new.keys() - old.keys()):
+                return False
+        return version != CONFLICT and self.merge(path, *edit, version) == version
 
     def could_become(self, path: str, signed: Edit, edit: Edit) -> bool:
         """False if no series of clean merges can turn the signed edit into this one. It needs no history."""
@@ -82,11 +118,15 @@ class Contents:
         """Whether the edit gives the signed content, or is the signed edit moved onto other old content."""
         if signed.new == edit.new and (edit.new or signed.old == edit.old):
             return True
-        return (
-            edit.old != edit.new
-            and self.could_become(path, signed, edit)
-            and (self.merge(path, *signed, edit.old) == edit.new or self.merge(path, *edit, signed.old) == signed.new)
-        )
+        if edit.old == edit.new or not signed.new or not self.could_become(path, signed, edit):
+            return False
+        self.rebuild(path, signed.new, [signed.old, edit.old], edit.new)
+        return self.merge(path, *signed, edit.old) == edit.new or self.merge(path, *edit, signed.old) == signed.new
+
+    def _keep(self, content: bytes) -> str:
+        digest = hashlib.sha256(content).hexdigest()
+        self._merged[digest] = content
+        return digest
 
     def _count_lines(self, version: Version) -> Counter[bytes] | None:
         content = self.read(version)

@@ -72,46 +72,44 @@ class Proposal:
     def fate(self, path: str, signed: Edit, base: str | None) -> Fate:
         """Merge the signed edit through each version that the target has had since `base`."""
         history = [self.contents.version(entry) for entry in self._line.versions(path, base, self.tip) or ()]
-        versions = self._starting_from(path, signed.old, history)
-        if not versions:
+        start = self._start(path, signed.old, history)
+        if start is None:
             return Fate.UNRELATED
-        candidate, edited = self.as_landing(path).new, signed.new
-        if edited and len(versions) > 1:
-            self._rebuild(path, edited, versions, candidate)
+        versions = [signed.old, *history[start + (history[start] == signed.old) :]]
+        candidate, results = self.as_landing(path).new, [signed.new]
+        if signed.new:
+            self.contents.rebuild(path, signed.new, versions, candidate)
         for before, after in pairwise(versions):
-            merged = self.contents.merge(path, before, edited, after)
+            merged = self.contents.merge(path, before, results[-1], after)
             if merged == CONFLICT:
                 return Fate.CONFLICTS
             if merged == after:
-                kept = candidate != CONFLICT and self.contents.merge(path, before, edited, candidate) == candidate
-                return Fate.LANDED if kept else Fate.UNDONE
-            edited = merged
-        return Fate.CARRIES if edited == candidate else Fate.DIFFERS
+                return Fate.LANDED if self.contents.holds(path, Edit(before, results[-1]), candidate) else Fate.UNDONE
+            results.append(merged)
+        if results[-1] != candidate:
+            return Fate.DIFFERS
+        if self._landed_in(path, signed, history[:start]):
+            return Fate.UNDONE
+        return Fate.CONFLICTS if self._strays(path, signed, versions, results) else Fate.CARRIES
 
-    def _starting_from(self, path: str, old: Version | None, history: list[Version | None]) -> list[Version | None]:
-        """The history from where it first has the old content.
+    def _start(self, path: str, old: Version | None, history: list[Version | None]) -> int | None:
+        """Where the history first has the old content.
 
         An edit may have been signed on top of commits that had not landed. If those were rebased since, the target
         never has their content as it was, but a run of its steps, moved back to the start, gives it.
         """
         for at, version in enumerate(history):
-            if version == old:
-                return history[at:]
             runs = history[max(at - _LONGEST_STACK, 1) : at]
-            if any(self.contents.merge(path, start, version, history[0]) == old for start in runs):
-                return [old, *history[at:]]
-        return []
+            if version == old or any(self.contents.merge(path, start, version, history[0]) == old for start in runs):
+                return at
+        return None
 
-    def _rebuild(self, path: str, lost: Version, versions: list[Version | None], candidate: Version | None) -> None:
-        """Get back content that a rebase dropped, by taking the target's edits out of the candidate.
+    def _landed_in(self, path: str, signed: Edit, versions: list[Version | None]) -> bool:
+        """An edit of content that had not landed can land together with it, as in a squash."""
+        held = (self.contents.holds(path, signed, version) for version in versions)
+        return any(after and not before for before, after in pairwise(held))
 
-        `contents` keeps each result under its hash, so a wrong guess is never mistaken for the signed content.
-        """
-        merge, oldest = self.contents.merge, versions[0]
-        for after, before in pairwise(reversed(versions)):
-            # The second guess is that this step was itself part of the signed edit, as in a stack of branches.
-            for ancestor in (after, before):
-                if self.contents.read(lost) is not None:
-                    return
-                merge(path, ancestor, candidate, oldest)
-            candidate = merge(path, after, candidate, before)
+    def _strays(self, path: str, signed: Edit, versions: list[Version | None], results: list[Version | None]) -> bool:
+        """Whether step by step the edit becomes another one, as when a part of it lands and is taken out again."""
+        at_once = (self.contents.merge(path, *signed, version) for version in versions)
+        return any(direct not in (CONFLICT, result) for direct, result in zip(at_once, results, strict=True))

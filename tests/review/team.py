@@ -3,8 +3,10 @@
 import contextlib
 import io
 import os
+import re
 import shutil
 import sys
+import tempfile
 from types import SimpleNamespace
 
 from forge_hooks.cli.main import main
@@ -94,6 +96,27 @@ class Team:
         result = self.push(refspec, *flags, **options)
         assert result.refused(code) and self.server.git("for-each-ref") == before, result
         return result
+
+    def verdict_everywhere(self):
+        """The codes for HEAD as main's next commit, on which a commit, a range and both ends of a push agree."""
+        work = self.work
+        old, new = work.git("rev-parse", "origin/main", "HEAD").split()
+        committer = work.clone(tempfile.mkdtemp(dir=self.folder), "--no-checkout")
+        committer.git("checkout", "-B", "main", old)
+        committer.git("update-ref", "refs/remotes/origin/main", old)
+        committer.git("read-tree", new)
+        pushed = f"HEAD {new} refs/heads/main {old}\n".encode()
+        results = [
+            forge(committer, "hook", "pre-commit"),
+            forge(work, "check", "--range", "origin/main..HEAD"),
+            forge(work, "hook", "pre-push", "origin", self.server.path, stdin=pushed),
+            self.push("HEAD:main", "--no-verify"),
+        ]
+        verdicts = {(result.code, frozenset(re.findall(r"error\[([a-z-]+)\]", result.text))) for result in results}
+        assert len(verdicts) == 1, results
+        [(code, codes)] = verdicts
+        assert code == bool(codes), results
+        return codes
 
     def advance(self, files, branch="main"):
         """Put a commit on the server's branch and on the clone's, with no review. The checkout stays as it is."""
