@@ -1,12 +1,13 @@
 """What the rejections of one file still stand in the way of."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
+from forge_hooks.policy.model import Reviewer
 from forge_hooks.review.ledger import Ledger, Signed, human_maintainers
 from forge_hooks.review.proposal import Proposal
-from forge_hooks.review.record import Record, Remark, Version
+from forge_hooks.review.record import Edit, Record, Remark, Version
 
 
 class Objection(NamedTuple):
@@ -93,11 +94,18 @@ class Dispute:
         return any(objection.id in found.record.closes for found in self._by_maintainers(reopening=False))
 
     def _answered(self, objection: Objection) -> bool:
-        return any(
-            why_not_an_answer(objection, answer) is None
-            and all(self._proposal.repeats(path, edit) for path, edit in answer.record.files.items())
-            for answer in self._ledger.about(self._path, "answer", lambda record: objection.id in record.closes)
-        )
+        for answer in self._ledger.about(self._path, "answer", lambda record: objection.id in record.closes):
+            listed = answer.record.files.items()
+            files = {path: edit for path, edit in listed if path == self._path or not self._answers(answer, path)}
+            unchanged = all(self._proposal.repeats(path, edit) for path, edit in files.items())
+            if unchanged and why_not_an_answer(objection, answer.reviewer, files) is None:
+                return True
+        return False
+
+    def _answers(self, answer: Signed, path: str) -> bool:
+        """Whether the answer lists the path for a finding about it, and not for the fix."""
+        objections = (found for rejection in self._ledger.about(path, "reject") for found in objections_of(rejection))
+        return any(found.remark.path == path and found.id in answer.record.closes for found in objections)
 
     def _overruled(self, objection: Objection, *, same: bool) -> bool:
         """Whether the human who raised it has approved since; with `same`, this very content."""
@@ -110,17 +118,17 @@ class Dispute:
         return rejection.reviewer.is_human and any(found.reviewer == rejection.reviewer for found in approvals)
 
 
-def why_not_an_answer(objection: Objection, answer: Signed) -> str | None:
+def why_not_an_answer(objection: Objection, signer: Reviewer, files: Mapping[str, Edit]) -> str | None:
     rejection = objection.rejection
-    fixes = {path: edit for path, edit in answer.record.files.items() if path != objection.remark.path}
+    fixes = {path: edit for path, edit in files.items() if path != objection.remark.path}
     if not fixes:
         return "an answer names another file than the one that the finding is about"
-    if answer.reviewer.is_human:
+    if signer.is_human:
         return None
     if rejection.reviewer.is_human:
         return "a human's finding takes a human's answer"
     reviewed = rejection.record.files
-    if rejection.reviewer == answer.reviewer and all(
+    if rejection.reviewer == signer and all(
         edit.new == (reviewed[path].new if path in reviewed else edit.old) for path, edit in fixes.items()
     ):
         return "an agent cannot answer its own finding with a file that has not changed since"

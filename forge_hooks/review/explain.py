@@ -1,16 +1,20 @@
 """Saying why a file does not pass review, and who can change that."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from forge_hooks.change import Change
+from forge_hooks.errors import CannotCheckError
 from forge_hooks.findings import Finding, Severity
+from forge_hooks.git.branches import default_remote
+from forge_hooks.git.trees import entry_at
 from forge_hooks.policy.model import Rule
 from forge_hooks.review.contents import CONFLICT
 from forge_hooks.review.dispute import Objection
 from forge_hooks.review.layout import name_prefix
 from forge_hooks.review.ledger import Signed, human_maintainers
 from forge_hooks.review.proposal import Fate
-from forge_hooks.review.record import Record, Version
+from forge_hooks.review.record import Edit, Record, Version
 from forge_hooks.review.verdict import Case, Standing, eligible, shortfall
 from forge_hooks.text import count, quote
 
@@ -59,10 +63,9 @@ def _unapproved(case: Case, standing: Standing) -> Finding:
     fix = f"a reviewer runs: forge-hooks review approve {_selection(change)}"
     if change.head is None:
         fix = f"with the change staged, {fix}"
-    if case.proposal.as_landing(path).new == CONFLICT:
-        fix = (
-            f"bring in {case.ledger.target} with a rebase or a merge; then a reviewer runs: forge-hooks review approve"
-        )
+    if _needs_rebase(case, path):
+        target = quote(case.ledger.target)
+        fix = f"{_rebase(case)}; then a reviewer runs: forge-hooks review approve --target {target}"
     if standing.stopped:
         code, rounds = "review-stopped", count(case.ledger.policy.review.max_rounds, "rejection")
         why = f"after {rounds} only a human's approval counts"
@@ -95,12 +98,34 @@ def _need(case: Case, standing: Standing, rule: Rule) -> str:
 
 def _selection(change: Change) -> str:
     """The flags that name the change in a reviewer's clone."""
-    revision = change.head and change.head[:12]
-    if change.mode == "ci" and change.ref is None and change.branch:
-        revision = quote(f"origin/{change.branch}")  # The merge that CI judges is in no clone.
-    elif change.mode == "range" and change.base and not change.repo.remotes():
-        revision = f"{change.base[:12]}..{revision}"  # Nothing else says how much of the target is unreviewed.
-    return f"{f'--rev {revision}' if revision else '--staged'} --target {quote(str(change.target))}"
+    head = change.authored_head
+    revision = head and head[:12]
+    if change.base and (change.mode == "range" or (change.mode == "ci" and change.ref)):
+        revision = f"{change.base[:12]}..{revision}"  # The target may have these commits already.
+    return f"{f'--rev {revision}' if head else '--staged'} --target {quote(str(change.target))}"
+
+
+def _needs_rebase(case: Case, path: str) -> bool:
+    """Whether even a new approval would be void, by what the target has done since the author left it."""
+    proposal, change = case.proposal, case.proposal.change
+    if proposal.as_landing(path).new == CONFLICT:
+        return True
+    fork, edit = change.base, proposal.as_written(path)
+    with suppress(CannotCheckError):  # A shallow clone may not be able to tell.
+        if (head := change.authored_head) and head != change.head and proposal.tip:
+            fork = change.repo.merge_base(proposal.tip, head)
+            edit = Edit(*(proposal.contents.version(entry_at(change.repo, commit, path)) for commit in (fork, head)))
+        return proposal.fate(path, edit, fork) not in (Fate.CARRIES, Fate.UNRELATED)
+    return False
+
+
+def _rebase(case: Case) -> str:
+    change, target = case.proposal.change, case.ledger.target
+    remote = default_remote(change.repo, target)
+    rebase = "git rebase --reapply-cherry-picks"  # Git would drop a commit that has landed and been reverted.
+    if remote is None or (change.mode != "ci" and change.repo.ref(f"refs/heads/{target}") == case.proposal.tip):
+        return f"{rebase} {quote(target)}"
+    return f"git fetch {quote(remote)} && {rebase} {quote(f'{remote}/{target}')}"
 
 
 def _stale_approvals(case: Case, standing: Standing) -> Iterator[str]:
@@ -129,7 +154,21 @@ def _why_stale(case: Case, approval: Signed, path: str) -> str | None:
         )
     if fate is Fate.CONFLICTS:
         return f"does not carry over what {target} has changed in the file since"
-    return "is for other content" if fate is Fate.DIFFERS else f"starts from a state that {target} has not had"
+    if fate is Fate.UNRELATED:
+        return f"starts from a state that {target} has not had"
+    if _is_continued(case, approval, path):
+        return "is for a part of this edit, and commits that were approved one by one have to land one by one"
+    return "is for other content"
+
+
+def _is_continued(case: Case, approval: Signed, path: str) -> bool:
+    """Whether further approvals lead from its content to the change's."""
+    reached = [approval.record.files[path].new]
+    for version in reached:
+        for found in case.ledger.starting_from(path, "approve", version):
+            if found.record.files[path].new not in reached:
+                reached.append(found.record.files[path].new)
+    return case.proposal.as_written(path).new in reached[1:]
 
 
 def _ignored_approvals(case: Case, path: str) -> Iterator[str]:

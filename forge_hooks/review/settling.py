@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from forge_hooks.errors import UsageError
 from forge_hooks.review.dispute import Objection, objections_of, why_not_an_answer
-from forge_hooks.review.ledger import Signed, human_maintainers
+from forge_hooks.review.ledger import human_maintainers
 from forge_hooks.review.record import Record
 from forge_hooks.review.signing import Signer, draft
 from forge_hooks.review.subject import Subject
@@ -25,8 +25,7 @@ def answer(subject: Subject, signer: Signer, objections: Sequence[Objection], by
     paths = list(dict.fromkeys([*(found.remark.path for found in objections), by]))
     record = replace(draft(subject, signer, "answer", paths), closes=tuple(found.id for found in objections))
     for found in objections:
-        alone = replace(record, files={path: record.files[path] for path in (found.remark.path, by)})
-        if why := why_not_an_answer(found, Signed("", alone, signer.reviewer)):
+        if why := why_not_an_answer(found, signer.reviewer, {by: record.files[by]}):
             raise _not_allowed(f"finding {found.short_id} cannot be answered so: {why}", subject, "waive it")
     return record
 
@@ -40,9 +39,14 @@ def waiver(subject: Subject, signer: Signer, objections: Sequence[Objection], re
 
 def reopening(subject: Subject, signer: Signer, path: str, reason: str) -> Record:
     _require_maintainer(subject, signer, "reopen a file")
-    if not subject.case.dispute(path).rejections:
+    dispute = subject.case.dispute(path)
+    # A stop outlasts a rebase for as long as an approval from before it does.
+    olds = {found.record.files[path].old for found in subject.case.approvals(path, whole_records=False)}
+    rounds = [*dispute.rejections, *(found for old in olds for found in dispute.of_old_content(old))]
+    if not rounds:
         raise UsageError(f"{path} has no rejection in {subject}, so there is nothing to reopen", _LIST_THEM)
-    return draft(subject, signer, "reopen", [path], reason)
+    record = draft(subject, signer, "reopen", [path], reason)
+    return replace(record, seen=tuple(sorted({*record.seen, *(found.id for found in rounds)})))
 
 
 def _find(subject: Subject, text: str) -> Objection:

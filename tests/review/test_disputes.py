@@ -46,6 +46,15 @@ def test_rebase_does_not_shake_off_a_rejection(team):
     team.is_refused("review-rejected")
 
 
+def test_rejection_holds_on_a_server_that_never_had_the_rejected_content(team):
+    team.work.commit({"a.txt": lines(l1="import x", l3="bad")})
+    team.reject("a.txt:3:no", by="bot")
+    team.advance({"a.txt": lines(l1="import x", l20="theirs")})
+    team.branch("rebased", {"a.txt": lines(l1="import x", l3="bad", l20="theirs")})
+    team.approve(by="bot")
+    assert team.verdict_everywhere() == {"review-rejected"}
+
+
 def test_mended_content_is_free_of_an_agents_finding(team):
     team.reject("a.txt:3:no", by="bot")
     team.work.commit({"a.txt": lines(l3="good")})
@@ -109,6 +118,15 @@ def test_answer_holds_until_either_file_changes(team, changed):
     team.work.commit({changed: lines(l3="changed")})
     team.approve(by="bot")
     assert team.status().code == 1
+
+
+def test_answer_to_two_findings_holds_for_the_file_that_did_not_change(team):
+    findings = [team.reject(f"{path}:3:nothing checks this", by="bot") for path in ("a.txt", "b.txt")]
+    team.work.commit({"check.txt": "checks both\n"})
+    team.sign("answer", *findings, "--by", "check.txt", by="bot")
+    team.work.commit({"b.txt": lines(l3="better")})
+    team.approve(by="bot")
+    team.lands()
 
 
 def test_agent_answers_its_own_finding_only_with_a_real_change(team):

@@ -50,6 +50,37 @@ def test_rebase_over_a_target_that_made_part_of_the_edit(team):
     team.lands()
 
 
+@pytest.mark.parametrize("more", [1, 15])
+def test_rebase_over_one_commit_that_made_part_of_the_edit_and_more(team, more):
+    team.branch("work", {"a.txt": lines(l1="import x", l40="mine")})
+    team.approve()
+    team.advance({"a.txt": lines(l1="import x", **{f"l{4 + 2 * number}": "theirs" for number in range(more)})})
+    team.work.git("rebase", "main")
+    team.lands()
+
+
+def test_rest_of_an_edit_whose_first_part_landed_and_was_improved(team):
+    team.branch("work", {"a.txt": lines(l3="lower", l20="upper")})
+    team.approve()
+    team.lands("work")
+    team.advance({"a.txt": lines(l3="lower")})
+    team.advance({"a.txt": lines(l3="better")})
+    team.branch("rebased", {"a.txt": lines(l3="better", l20="upper")})
+    assert team.verdict_everywhere() == set()
+
+
+def test_approval_outlives_a_long_history_of_the_file(team):
+    team.branch("work", {"a.txt": lines(l3="mine")})
+    team.approve()
+    team.work.git("switch", "main")
+    for number in range(110):
+        team.work.write({"a.txt": lines(l20=number)})
+        team.work.git("commit", "--all", "-m", "elsewhere")
+    team.advance({})
+    team.work.git("rebase", "main", "work")
+    assert team.verdict_everywhere() == set()
+
+
 def test_amend_and_squash(team):
     team.branch("work", {"a.txt": lines(l3="draft"), "new.txt": "new\n"})
     team.work.commit({"a.txt": lines(l3="mine"), "b.txt": None})
@@ -243,6 +274,18 @@ def test_policy_edit_that_a_maintainer_approved_applies_at_once(team):
     team.approve()
     team.lands("work")
     team.lands()
+
+
+def test_approved_policy_edit_applies_while_other_reviews_are_still_due(team_with):
+    rule = "[[review.rules]]\napprovals = 2"
+    team = team_with(rule)
+    policy = policy_text(team.keys, rule) + '[lockfiles]\nallow = ["https://npm.corp.example/"]\n'
+    team.branch("work", {"forge-hooks.toml": policy, "package-lock.json": npm_lock()})
+    team.approve()
+    team.lands("work")
+    assert team.verdict_everywhere() == {"review-missing"}
+    team.reject("forge-hooks.toml::not that source", by="second")
+    team.is_refused("source-not-allowed", "HEAD:refs/heads/other")
 
 
 def test_spec_that_a_human_approved_frees_a_role(team_with):
