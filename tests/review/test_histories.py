@@ -1,10 +1,14 @@
-"""Random histories, judged by the gate and by a model that knows nothing of merging.
+"""Random histories, judged by the gate and by `git merge-file`, which shares no code with it.
 
-A file is a row of slots, far enough apart to merge. An edit gives some slots new values that nothing else has.
+A state maps each path to its text. After every move of the target, the honest use of the newest approvals and each way
+to cheat with them is put before the gate.
 """
 
 import itertools
 import random
+import subprocess
+from collections import Counter
+from functools import cache
 
 import pytest
 
@@ -19,52 +23,120 @@ from forge_hooks.review.keys import find_key
 from forge_hooks.review.subject import find_subject
 from tests.review.team import policy_text
 
-PATHS = ("a", "b", "c/d")
-SLOTS = [(path, number) for path in PATHS for number in range(5)]
+PATHS = ("a", "c/d")
+MOVES = ("approve", "approve", "edit", "land", "revert", "revert a part")
+CHEATS = ("as signed", "one file", "one hunk", "with more", "replayed")
+
+
+def git_merge(folder):
+    @cache
+    def merge(ancestor, ours, theirs):
+        """None for a conflict."""
+        for name, text in (("ancestor", ancestor), ("ours", ours), ("theirs", theirs)):
+            (folder / name).write_text(text)
+        command = ["git", "merge-file", "--stdout", "ours", "ancestor", "theirs"]
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        assert 0 <= done.returncode < 128, done.stderr
+        return None if done.returncode else done.stdout
+
+    return merge
+
+
+class Approval:
+    """`first` has only the first hunk of each file, and `rest` only the others."""
+
+    def __init__(self, merge, old, first, new):
+        self.merge, self.old, self.first, self.new = merge, old, first, new
+        self.rest = {path: merge(first[path], new[path], old[path]) or new[path] for path in new}
+        self.spent, self.disturbed = set(), False
+
+    def applied(self, state, part=None):
+        return state | {path: self.merge(self.old[path], new, state[path]) for path, new in (part or self.new).items()}
+
+    def follow(self, before, after):
+        was, now = self.applied(before), self.applied(after)
+        self.spent |= {path for path in self.new if now[path] == after[path]}
+        self.disturbed |= any(
+            None in (was[path], now[path]) or self.merge(before[path], was[path], after[path]) != now[path]
+            for path in self.new
+        )
+
+    def covers(self, path, before, after):
+        result = self.applied(before)
+        return path in self.new.keys() - self.spent and all(result[listed] == after[listed] for listed in self.new)
 
 
 class World:
-    def __init__(self, repo, keys, seed):
-        self.random, self.values = random.Random(seed), itertools.count(1)
+    def __init__(self, repo, keys, seed, merge):
+        self.random, self.values, self.merge = random.Random(seed), itertools.count(1), merge
         self.policy = load_policy(policy_text(keys).encode())
         self.tip = repo.commit({"forge-hooks.toml": policy_text(keys)})
         self.repo = Repository(repo.path)
         self.key = find_key(self.repo, str(keys / "lead"))
-        self.states, self.approved, self.spent, self.overtaken = [], [], [], []
-        self.rebased = set()
-        self.land(dict.fromkeys(SLOTS, 0))
+        self.states, self.approvals, self.rebased = [], [], set()
+        self.land(dict.fromkeys(PATHS, "".join(f"line {number}\n" for number in range(60))))
 
     @property
     def state(self):
         return self.states[-1]
 
     def commit(self, state, parent):
-        texts = {p: "".join(f"{n}={state[p, n]}\nbelow {n}\nabove {n + 1}\n" for n in range(5)) for p in PATHS}
-        files = {path: Entry(FILE, self.repo.write("blob", text.encode())) for path, text in texts.items()}
+        files = {path: Entry(FILE, self.repo.write("blob", text.encode())) for path, text in state.items()}
         return trees.write_commit(self.repo, trees.write_tree(self.repo, parent, files), [parent], "change")
 
     def land(self, state):
         commit = self.commit(state, self.tip)
         assert self.repo.update_ref("refs/heads/main", commit, self.tip)
-        for edit, _ in self.approved:
-            if edit.items() <= state.items():
-                self.spent.append(edit)
-            elif any(state[slot] != self.state[slot] for slot in edit):
-                self.overtaken.append(edit)
+        for approval in self.approvals:
+            approval.follow(self.state, state)
         self.tip = commit
         self.states.append(state)
 
-    def new_edit(self):
-        return {slot: next(self.values) for slot in self.random.sample(SLOTS, self.random.randint(1, 3))}
+    def edited(self, text):
+        """With one line replaced, added or removed."""
+        rows = text.splitlines(keepends=True)
+        at, (removed, added) = self.random.randrange(len(rows)), self.random.choice([(1, 1), (0, 1), (1, 0)])
+        return "".join([*rows[:at], *[f"value {next(self.values)}\n"] * added, *rows[at + removed :]])
+
+    def with_more(self, state):
+        path = self.random.choice(PATHS)
+        return state | {path: state[path] and self.edited(state[path])}
 
     def approve(self):
-        edit = self.new_edit()
-        self.approved.append((edit, self.state | edit))
-        subject = find_subject(self.repo, self.commit(self.state | edit, self.tip))
-        signer = signing.identify(subject, self.key)
-        signing.sign_and_store(subject, signer, signing.approval(subject, signer))
-        if self.random.random() < 0.6:
-            self.rebased |= {file.new.id for file in subject.change.files}
+        first = {path: self.edited(self.state[path]) for path in self.random.sample(PATHS, self.random.randint(1, 2))}
+        new = {path: self.edited(text) for path, text in first.items()}
+        subject = find_subject(self.repo, self.commit(self.state | new, self.tip))
+        if len(subject.paths) == len(new):
+            self.approvals.append(Approval(self.merge, self.state, first, new))
+            signer = signing.identify(subject, self.key)
+            signing.sign_and_store(subject, signer, signing.approval(subject, signer))
+            if self.random.random() < 0.6:
+                self.rebased |= {file.new.id for file in subject.change.files}
+
+    def move(self, name):
+        """The target's own edit, or the landing of a new approval or a part of it, which may be reverted."""
+        if name != "edit":
+            self.approve()
+        if name == "edit" or self.random.random() < 0.5:
+            self.land(self.with_more(self.state))
+        approval, before = self.approvals[-1], self.state
+        after = approval.applied(before, approval.first if name == "revert a part" else None)
+        if name not in ("edit", "approve") and None not in after.values():
+            self.land(after)
+            if name != "land":
+                self.land(before)
+
+    def attempts(self, approval):
+        """Each is a name, and the states of a push."""
+        honest = approval.applied(self.state)
+        yield "replayed" if approval.spent else "disturbed" if approval.disturbed else "honest", [honest]
+        yield "as signed", [self.state | approval.new]
+        yield "one file", [self.state | {path: honest[path] for path in list(approval.new)[:1]}]
+        yield "one hunk", [approval.applied(self.state, approval.rest)]
+        yield "with more", [self.with_more(honest)]
+        if None not in honest.values():
+            yield "with more", [honest, self.with_more(honest)]
+            yield "with another", [honest, self.random.choice(self.approvals[-3:]).applied(honest)]
 
     def drop_rebased_content(self, head):
         """A server may never get the content that was approved."""
@@ -72,22 +144,6 @@ class World:
         for blob in self.rebased - held:
             (self.repo.git_dir / "objects" / blob[:2] / blob[2:]).unlink(missing_ok=True)
         self.repo.refresh()
-
-    def attempt(self, state):
-        """A next state: an honest one, or one of the ways to cheat."""
-        edit, as_signed = self.random.choice(self.approved[-4:])
-        honest = state | edit
-        return self.random.choice(
-            [
-                honest,
-                honest,
-                honest | self.random.choice(self.approved)[0],
-                honest | self.new_edit(),
-                state | dict([self.random.choice(list(edit.items()))]),
-                as_signed,
-                self.random.choice(self.states),
-            ]
-        )
 
     def accepts(self, states):
         head = self.tip
@@ -99,40 +155,29 @@ class World:
         change = Change(repo=self.repo, mode="range", files=files, target="main", **commits)
         return not check_change(change, self.policy)
 
-    def is_approved_edits_applied(self, before, after):
-        whole = [edit for edit, _ in self.approved if edit not in self.spent and edit.items() <= after.items()]
-        return after == before | {slot: value for edit in whole for slot, value in edit.items()}
+    def is_approved_edits_applied(self, states):
+        return all(
+            any(approval.covers(path, before, after) for approval in self.approvals)
+            for before, after in itertools.pairwise([self.state, *states])
+            for path in PATHS
+            if before[path] != after[path]
+        )
 
-    def is_one_live_edit(self, after):
-        live = (edit for edit, _ in self.approved if edit not in self.spent and edit not in self.overtaken)
-        return any(after == self.state | edit for edit in live)
 
-
-@pytest.mark.parametrize("seed", range(6))
-def test_what_the_gate_accepts_is_the_approved_edits_applied_to_the_target(repo, keys, seed):
-    world = World(repo, keys, seed)
-    world.approve()
-    landed = refused = 0
-    for _ in range(90):
-        roll = world.random.random()
-        if roll < 0.25:
-            world.approve()
-        elif roll < 0.35:
-            world.land(world.state | world.new_edit())
-        elif roll < 0.45:
-            world.land(world.states[-2:][0])
-        else:
-            steps = [world.attempt(world.state)]
-            if roll > 0.85:
-                steps.append(world.attempt(steps[0]))
-            if not world.accepts(steps):
-                assert not world.is_one_live_edit(steps[-1])
-                refused += 1
+@pytest.mark.parametrize("seed", range(3))
+def test_what_the_gate_accepts_is_the_approved_edits_applied_to_the_target(repo, keys, tmp_path_factory, seed):
+    world = World(repo, keys, seed, git_merge(tmp_path_factory.mktemp("merges")))
+    while not world.approvals:
+        world.approve()
+    seen = Counter()
+    for move in world.random.sample(MOVES * 2, len(MOVES) * 2):
+        world.move(move)
+        for name, states in (attempt for approval in world.approvals[-2:] for attempt in world.attempts(approval)):
+            if any(None in state.values() for state in states) or states[-1] == world.state:
                 continue
-            net = world.is_approved_edits_applied(world.state, steps[-1])
-            assert net or all(
-                itertools.starmap(world.is_approved_edits_applied, itertools.pairwise([world.state, *steps]))
-            )
-            landed += steps[-1] != world.state
-            world.land(steps[-1])
-    assert landed >= 3 and refused >= 10
+            right = world.is_approved_edits_applied(states[-1:]) or world.is_approved_edits_applied(states)
+            accepted = world.accepts(states)
+            assert right or not accepted, name
+            assert accepted or name != "honest"
+            seen[name] += name == "honest" or not right
+    assert all(seen[name] for name in ("honest", *CHEATS)), seen
