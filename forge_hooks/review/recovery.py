@@ -2,16 +2,17 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from forge_hooks.files import write_atomically
-from forge_hooks.git import trees
 from forge_hooks.git.objects import Entry
 from forge_hooks.git.repository import Repository
+from forge_hooks.review.losses import Folder, Removed
 
-Removed = set[tuple[str, Entry]]
-
+_MEMORY = "review-store-v1"
 _TIPS_REMEMBERED = 8
 
 
@@ -20,35 +21,52 @@ def removed_files(repo: Repository, tip: str) -> Removed:
 
     The answer depends on the commit's id alone, so it is remembered, and a later tip needs only its new commits read.
     """
-    file = repo.shared_state_dir / "review-store-v1"
+    file = repo.shared_state_dir / _MEMORY
     known = _load(file)
     if tip not in known:
-        known[tip] = _search(repo, tip, known)
-        with suppress(OSError):
-            write_atomically(file, _dump(known))
+        root, inherited = _history(repo, tip, known)
+        known[tip] = inherited | root.removed_anywhere()
+        _save(file, known)
     return known[tip]
 
 
-def _search(repo: Repository, tip: str, known: dict[str, Removed]) -> Removed:
-    removed: Removed = set()
-    pending, visited = [tip], {tip}
+@lru_cache(maxsize=4)
+def removed_by_shard(repo: Repository, tip: str) -> Callable[[str], Removed]:
+    """The same, as a function of the folder that the files stood in."""
+    file = repo.shared_state_dir / _MEMORY
+    if not file.exists():
+        # A CI job's clone is read once and thrown away. Only a second read is worth a search of the whole store.
+        root, _ = _history(repo, tip, {})
+        _save(file, {})
+        return root.removed_in
+    by_shard: dict[str, Removed] = {}
+    for location, entry in removed_files(repo, tip):
+        by_shard.setdefault(location.rpartition("/")[0], set()).add((location, entry))
+    return lambda shard: by_shard.get(shard, set())
+
+
+def _history(repo: Repository, tip: str, known: dict[str, Removed]) -> tuple[Folder, Removed]:
+    """The root folder back to the known commits, and what was removed before those."""
+    root = Folder(repo.read)
+    inherited: Removed = set()
+    pending, visited = [repo.commit(tip)], {tip}
     while pending:
-        commit_id = pending.pop()
-        if commit_id in known:
-            removed |= known[commit_id]
+        commit = pending.pop()
+        if commit.id in known:
+            inherited |= known[commit.id]
             continue
-        commit = repo.commit(commit_id)
-        for parent in commit.parents:
-            removed.update((file.path, file.old) for file in trees.diff(repo, parent, commit.tree) if file.old)
-            if parent not in visited:
-                visited.add(parent)
+        for parent in map(repo.commit, commit.parents):
+            root.steps.append((parent.tree, commit.tree))
+            if parent.id not in visited:
+                visited.add(parent.id)
                 pending.append(parent)
-    return removed
+    return root, inherited
 
 
-def _dump(known: dict[str, Removed]) -> bytes:
+def _save(file: Path, known: dict[str, Removed]) -> None:
     body = json.dumps([[tip, sorted(removed)] for tip, removed in list(known.items())[-_TIPS_REMEMBERED:]]).encode()
-    return hashlib.sha256(body).hexdigest().encode() + b"\n" + body
+    with suppress(OSError):
+        write_atomically(file, hashlib.sha256(body).hexdigest().encode() + b"\n" + body)
 
 
 def _load(file: Path) -> dict[str, Removed]:

@@ -1,25 +1,36 @@
 """Reading records from one or more tips of the store."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from forge_hooks.errors import CannotCheckError
 from forge_hooks.findings import Finding
 from forge_hooks.git import trees
-from forge_hooks.git.branches import STORE_BRANCH
+from forge_hooks.git.branches import STORE_BRANCH, default_branch, default_remote
 from forge_hooks.git.objects import Entry, decode_name, encode_name, entry_of
 from forge_hooks.git.repository import UNSHALLOW, Repository
 from forge_hooks.review import layout
 from forge_hooks.review.envelope import Envelope
+from forge_hooks.review.losses import Removed
 from forge_hooks.review.record import NewerFormatError
-from forge_hooks.review.recovery import removed_files
+from forge_hooks.review.recovery import removed_by_shard, removed_files
 
 
 class _File(NamedTuple):
     location: str
     entry: Entry
     removed: bool
+
+
+def store_remote(repo: Repository) -> str | None:
+    """Records go where the target is, even while the branch that is checked out follows a fork."""
+    with suppress(CannotCheckError):
+        if remote := default_remote(repo, default_branch(repo)):
+            return remote
+    return default_remote(repo, repo.current_branch())
 
 
 def known_tips(repo: Repository, remote: str | None) -> list[str]:
@@ -55,14 +66,18 @@ class Store:
 
     def everything(self, name_part: str = "") -> Iterator[Envelope]:
         """Every valid record whose name holds that text, once. This walks the whole store."""
-        present = (_File(*file, False) for root in self._roots for file in trees.walk(self._repo, root))
-        removed = (file for files in self._removed.values() for file in files)
-        given: set[str] = set()
-        for file in (*present, *removed):
-            envelope = self._open(file._replace(removed=False), None) if name_part in file.location else None
-            if envelope and envelope.id not in given and self.is_authentic(envelope):
-                given.add(envelope.id)
-                yield envelope
+        present = (file for root in self._roots for file in trees.walk(self._repo, root))
+        removed = (file for tip in self._readable_tips for file in sorted(removed_files(self._repo, tip)))
+        return self._valid(file for file in chain(present, removed) if name_part in file[0])
+
+    def rejections_named(self, id_start: str, likely_paths: Iterable[str]) -> list[Envelope]:
+        """By the start of their id. The whole store is walked only if none stands under one of the paths."""
+        near = (file for path in likely_paths for file in self._files(layout.shard_of(path), "reject-"))
+        named = self._valid((file.location, file.entry) for file in near if f"-{id_start}" in file.location)
+        for found in (named, self.everything(f"-{id_start}")):
+            if fitting := [envelope for envelope in found if envelope.id.startswith(id_start)]:
+                return fitting
+        return []
 
     def is_authentic(self, envelope: Envelope) -> bool:
         key = envelope.id, envelope.signature
@@ -91,11 +106,16 @@ class Store:
         return self._tips
 
     @cached_property
-    def _removed(self) -> dict[str, list[_File]]:
-        by_shard: dict[str, list[_File]] = {}
-        for location, entry in sorted(set().union(*(removed_files(self._repo, tip) for tip in self._readable_tips))):
-            by_shard.setdefault(location.rpartition("/")[0], []).append(_File(location, entry, True))
-        return by_shard
+    def _losses(self) -> list[Callable[[str], Removed]]:
+        return [removed_by_shard(self._repo, tip) for tip in self._readable_tips]
+
+    def _valid(self, files: Iterable[tuple[str, Entry]]) -> Iterator[Envelope]:
+        given: set[str] = set()
+        for location, entry in files:
+            envelope = self._open(_File(location, entry, False), None)
+            if envelope and envelope.id not in given and self.is_authentic(envelope):
+                given.add(envelope.id)
+                yield envelope
 
     def _files(self, shard: str, prefix: str) -> Iterator[_File]:
         wanted = encode_name(prefix)
@@ -105,9 +125,9 @@ class Store:
                 if name.startswith(wanted) and (entry := entry_of(int(mode, 8), object_id.hex())):
                     present[f"{shard}/{decode_name(name)}", entry] = None
         yield from (_File(location, entry, False) for location, entry in present)
-        for file in self._removed.get(shard, ()):
-            if file.location.startswith(f"{shard}/{prefix}") and (file.location, file.entry) not in present:
-                yield file
+        for location, entry in sorted({file for removed_in in self._losses for file in removed_in(shard)}):
+            if location.startswith(f"{shard}/{prefix}") and (location, entry) not in present:
+                yield _File(location, entry, True)
 
     def _open(self, file: _File, path: str | None) -> Envelope | None:
         if file.entry not in self._parsed:
