@@ -4,6 +4,7 @@ Only here do the records' times matter. They come from the signers' clocks, so t
 """
 
 from collections.abc import Iterable, Iterator
+from graphlib import TopologicalSorter
 from typing import NamedTuple
 
 from forge_hooks.policy.model import Policy, Reviewer
@@ -32,10 +33,19 @@ def read_log(store: Store, policy: Policy, now: int) -> Log:
     reviewers = reviewers_by_key(policy)
     ours = (found for found in store.everything() if found.record.repository == policy.id)
     events = [Event(found.id, found.record, reviewers.get(found.record.signer)) for found in ours]
-    events.sort(key=lambda event: (event.record.time, len(event.record.seen), event.id))
+    events = _in_order(events)
     signed = [Signed(id, record, reviewer) for id, record, reviewer in events if reviewer]
     interventions = sum(found.reviewer.is_human for found in signed)
     return Log(events, interventions, _total(_waits(signed, policy, now)))
+
+
+def _in_order(events: list[Event]) -> list[Event]:
+    """By time. Within one second, a record follows those that its signer knew of."""
+    depths: dict[str, int] = {}
+    earlier = {event.id: {*event.record.seen, *(closed[:64] for closed in event.record.closes)} for event in events}
+    for record_id in TopologicalSorter(earlier).static_order():
+        depths[record_id] = 1 + max((depths[known] for known in earlier.get(record_id, ())), default=0)
+    return sorted(events, key=lambda event: (event.record.time, depths[event.id], event.id))
 
 
 def _waits(records: list[Signed], policy: Policy, now: int) -> Iterator[tuple[int, int]]:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from forge_hooks.errors import CannotCheckError, UsageError
-from forge_hooks.git.branches import tracked_branches
 from forge_hooks.git.repository import Repository
 from forge_hooks.policy.model import POLICY_FILE, Reviewer
 from forge_hooks.review import sync
@@ -90,20 +89,14 @@ def sign_and_store(subject: Subject, signer: Signer, record: Record) -> Signed:
     return Signed(envelope.id, record, signer.reviewer)
 
 
-def publish(repo: Repository, remote: str | None) -> bool:
-    """Share the stored records. False if there is nowhere to put them yet."""
-    from forge_hooks.git.remote import live_branches
-
+def publish(repo: Repository, remote: str | None) -> sync.Published | None:
+    """Share the stored records. None if there is nowhere to put them yet."""
     try:
-        # A host makes the first branch that it is given the default one.
-        if remote is None or not (tracked_branches(repo, remote).tips or live_branches(repo, remote).tips):
-            return False
-        sync.publish(repo, remote)
+        return sync.publish(repo, remote) if remote else None
     except CannotCheckError as error:
         raise CannotCheckError(
             f"the record is signed and kept here, but not published: {error.message}", "forge-hooks review sync"
         ) from error
-    return True
 
 
 def counted_verdict(subject: Subject, reviewer: Reviewer, paths: Sequence[str] | None = None) -> Signed | None:

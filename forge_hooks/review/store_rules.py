@@ -1,5 +1,6 @@
-"""The store only grows, and only by valid records."""
+"""The store only grows, and only by valid records of its reviewers."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from forge_hooks.findings import Finding, Severity
@@ -12,8 +13,11 @@ from forge_hooks.policy.model import Policy
 from forge_hooks.review import layout
 from forge_hooks.review.ledger import reviewers_by_key
 from forge_hooks.review.record import NewerFormatError
+from forge_hooks.review.recovery import removed_files
+from forge_hooks.text import count
 
 _SYNC = "publish records with: forge-hooks review sync"
+_REFUSED_KEY = re.compile(r"error\[review-signer-unknown\]: the key (SHA256:\S+)")
 
 
 def check_store_update(repo: Repository, old: str | None, new: str | None, policy: Policy) -> list[Finding]:
@@ -30,7 +34,13 @@ def check_store_update(repo: Repository, old: str | None, new: str | None, polic
     for file in (*net, *steps):
         if file.new:
             added.setdefault(file.new, set()).add(file.path)
-    return [*_removals(repo, net), *_additions(repo, added, repo.commit(new).tree, policy)]
+    invalid, by_signer = _additions(repo, added, repo.commit(new).tree)
+    return [*_removals(repo, net), *invalid, *_strangers(repo, old, by_signer, policy)]
+
+
+def keys_refused_in(complaint: str) -> set[str]:
+    """The fingerprints that a server's hook named, when it refused a push of the store."""
+    return set(_REFUSED_KEY.findall(complaint))
 
 
 def _removals(repo: Repository, files: Iterable[FileChange]) -> Iterator[Finding]:
@@ -49,8 +59,12 @@ def _removals(repo: Repository, files: Iterable[FileChange]) -> Iterator[Finding
             yield _finding("review-record-removed", f"this push {verb} the record {gone.path} of {STORE_BRANCH}")
 
 
-def _additions(repo: Repository, added: dict[Entry, set[str]], tree: str, policy: Policy) -> Iterator[Finding]:
-    reviewers = reviewers_by_key(policy)
+def _additions(
+    repo: Repository, added: dict[Entry, set[str]], tree: str
+) -> tuple[list[Finding], dict[str, set[Entry]]]:
+    """What is wrong with the files that are no records, and the others by their signer."""
+    invalid = []
+    by_signer: dict[str, set[Entry]] = {}
     for entry, locations in added.items():
         try:
             envelope = layout.read_verified(repo, entry)
@@ -61,12 +75,30 @@ def _additions(repo: Repository, added: dict[Entry, set[str]], tree: str, policy
                 raise ValueError("it does not stand under every path that it lists")
         except ValueError as error:
             fix = "upgrade forge-hooks where this check runs" if isinstance(error, NewerFormatError) else _SYNC
-            yield _finding("review-record-invalid", f"{min(locations)} is no valid record: {error}", fix)
-            continue
-        # Refusing this would stop a clone from publishing anything, once its reviewer had been removed.
-        if envelope.record.signer not in reviewers:
-            message = f"record {envelope.id[:12]} does not count while the policy lacks key {envelope.record.signer}"
+            invalid.append(_finding("review-record-invalid", f"{min(locations)} is no valid record: {error}", fix))
+        else:
+            by_signer.setdefault(envelope.record.signer, set()).add(entry)
+    return invalid, by_signer
+
+
+def _strangers(
+    repo: Repository, old: str | None, by_signer: dict[str, set[Entry]], policy: Policy
+) -> Iterator[Finding]:
+    """Nothing can be taken out again, so a key that the policy does not list may put nothing in."""
+    reviewers = reviewers_by_key(policy)
+    strangers = sorted(by_signer.keys() - reviewers.keys())
+    # Review may be turned on by this very push, and a store that moves house holds its former reviewers' records.
+    excused = not reviewers or (old is None and len(strangers) < len(by_signer))
+    put_back = {entry for _, entry in removed_files(repo, old)} if old and strangers else set()
+    for key in strangers:
+        message = (
+            f"the key {key} belongs to no reviewer in the policy, and signed {count(len(by_signer[key]), 'record')}"
+        )
+        if excused or by_signer[key] <= put_back:
             yield _finding("review-signer-unknown", message, "forge-hooks reviewer list", "warning")
+        else:
+            fix = f"leave {STORE_BRANCH} out of the push, and publish the other records with: forge-hooks review sync"
+            yield _finding("review-signer-unknown", message, fix)
 
 
 def _finding(code: str, message: str, fix: str = _SYNC, severity: Severity = "error") -> Finding:

@@ -1,5 +1,6 @@
 """Working out which change a reviewer means."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ from forge_hooks.git.worktree import merging_parents, staged_changes
 from forge_hooks.policy.model import POLICY_FILE, Policy
 from forge_hooks.policy.source import policy_in, standing_policy, worktree_policy
 from forge_hooks.review.check import open_case
+from forge_hooks.review.narrow_clone import suggesting_widening, widening
 from forge_hooks.review.record import Edit
 from forge_hooks.review.verdict import Case
 
@@ -30,7 +32,7 @@ class Subject:
     published: str | None
     """Where the target stands on the remote."""
     wanted: tuple[str, ...]
-    """The files and folders that the reviewer named; none means all."""
+    """The files and folders that the reviewer named, as typed; none means all."""
     _change: Change
 
     @cached_property
@@ -48,14 +50,22 @@ class Subject:
 
     @cached_property
     def paths(self) -> list[str]:
-        """What a record lists: every changed file that is not exempt, or the changed files that were named."""
-        changed = [file.path for file in self.change.files]
-        if not self.wanted:
-            return [path for path in changed if not self.case.demands.is_exempt(path)]
-        for name in self.wanted:
-            if not any(_covers(name, path) for path in changed):
+        """What a record lists: the changed files, or those that were named. An exempt one needs its own name."""
+        names = [self.path_named(typed) for typed in self.wanted]
+        for name in names:
+            if not self._changes(name):
                 raise UsageError(f"{name or '.'} is not changed in {self}", "see what is: forge-hooks review show")
-        return [path for path in changed if any(_covers(name, path) for name in self.wanted)]
+        changed = (file.path for file in self.change.files)
+        covered = (path for path in changed if not names or any(_covers(name, path) for name in names))
+        return [path for path in covered if path in names or not self.case.demands.is_exempt(path)]
+
+    def path_named(self, typed: str) -> str:
+        """From the current folder. Where that names nothing, from the root, as the screen and the fixes spell it."""
+        here, from_root = _repository_path(self.repo, typed), Path(typed).as_posix()
+        return from_root if not (self._changes(here) or os.path.lexists(typed)) and self._changes(from_root) else here
+
+    def _changes(self, name: str) -> bool:
+        return any(_covers(name, file.path) for file in self.change.files)
 
     def edit(self, path: str) -> Edit:
         return self.case.proposal.as_written(path)
@@ -80,9 +90,10 @@ def find_subject(
 ) -> Subject:
     """`rev` is a commit, or `A..B` for what B adds to A. `paths` are as typed, from the current folder."""
     start, dots, end = (rev or "").replace("...", "..", 1).rpartition("..")
-    head = repo.head() if rev is None else repo.resolve(end or "HEAD")
+    with suggesting_widening(repo):
+        head = repo.head() if rev is None else repo.resolve(end or "HEAD")
+        default = default_branch(repo)
     source = branch_named_by(repo, end or "HEAD") or repo.current_branch()
-    default = default_branch(repo)
     policy = _first_with_reviewers(repo, [branch_tip(repo, default), head])
     named = target and (branch_named_by(repo, target) or target.removeprefix("refs/heads/"))
     target = named or (source if source and policy.is_protected(source) else default)
@@ -90,7 +101,8 @@ def find_subject(
     published = _published_tip(repo, remote, target, head, policy)
     tip = branch_tip(repo, target) or published
     if tip is None and head is not None:
-        raise UsageError(f"there is no branch {target}", "check its spelling with `git branch --all`, or: git fetch")
+        fix = widening(repo) or "check its spelling with `git branch --all`, or: git fetch"
+        raise UsageError(f"there is no branch {target}", fix)
     change = Change(
         repo=repo, mode="range", base=head, head=head, files=(), policy_commit=head, target=target, target_tip=tip
     )
@@ -104,7 +116,10 @@ def find_subject(
         # With no remote, nothing is known to be pushed: a commit of the target that is asked for stands alone.
         alone = after or (next(iter(repo.commit(head).parents), None) if rev else head)
         change = _committed(change, head, after, published or alone)
-    return Subject(policy, target, remote, published, tuple(repository_path(repo, path) for path in paths), change)
+        # The local target holds the change already, and a change is not judged by its own policy.
+        if target == default and change.target_tip != tip:
+            policy = _first_with_reviewers(repo, [change.target_tip, tip])
+    return Subject(policy, target, remote, published, tuple(paths), change)
 
 
 def _committed(change: Change, head: str, after: str | None, settled: str | None) -> Change:
@@ -117,7 +132,7 @@ def _committed(change: Change, head: str, after: str | None, settled: str | None
     return replace(change, base=base, target_tip=tip, files=tuple(trees.diff(repo, base, head)))
 
 
-def repository_path(repo: Repository, typed: str) -> str:
+def _repository_path(repo: Repository, typed: str) -> str:
     """A path as git names it. The last part is not resolved, since a symlink is itself the file under review."""
     root, path = repo.work_dir, Path(typed)
     if root is None:

@@ -6,7 +6,7 @@ be published, and what is not a valid record stays behind.
 
 import random
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
 from functools import cache, partial
 from typing import NamedTuple
@@ -14,14 +14,16 @@ from typing import NamedTuple
 from forge_hooks.errors import CannotCheckError
 from forge_hooks.git import remote as network
 from forge_hooks.git import trees
-from forge_hooks.git.branches import STORE_BRANCH, default_remote
+from forge_hooks.git.branches import STORE_BRANCH
 from forge_hooks.git.objects import FILE, Entry
 from forge_hooks.git.repository import Repository
 from forge_hooks.review import layout
 from forge_hooks.review.envelope import Envelope
+from forge_hooks.review.ledger import reviewers_by_key
 from forge_hooks.review.record import NewerFormatError
-from forge_hooks.review.recovery import removed_files
-from forge_hooks.review.store import Store, known_tips
+from forge_hooks.review.recovery import removed_by_shard, removed_files
+from forge_hooks.review.store import Store, known_tips, store_remote
+from forge_hooks.review.store_rules import keys_refused_in
 from forge_hooks.text import count, quote
 
 _PUSH_ATTEMPTS = 60
@@ -33,15 +35,27 @@ _STALE_LOCK_SECONDS = 3
 
 class StoreState(NamedTuple):
     unpublished: int
-    """How many records the remote lacked when it was last seen."""
+    """How many of the reviewers' records the remote lacked when it was last seen."""
     problems: list[str]
+
+
+class Published(NamedTuple):
+    records: int
+    refused_keys: frozenset[str]
+    """The remote's policy does not list these, so their records stay here."""
 
 
 def add_record(repo: Repository, envelope: Envelope, remote: str | None) -> None:
     """Add a record to the local store. It is there whole or not at all, whenever the process dies."""
-    files = dict.fromkeys(layout.locations_of(envelope), Entry(FILE, repo.write("blob", envelope.encode())))
-    message = f"{envelope.record.kind} {envelope.id[:12]}"
-    _move(repo, layout.STORE_REF, lambda tip: _extended(repo, tip or _last_seen(repo, remote), files, message))
+    entry = Entry(FILE, repo.write("blob", envelope.encode()))
+
+    def with_record(tip: str | None) -> str | None:
+        tip = tip or _last_seen(repo, remote)
+        # ECDSA signs one payload differently each time, and to replace a file is to remove one.
+        files = {place: entry for place in layout.locations_of(envelope) if not trees.entry_at(repo, tip, place)}
+        return _extended(repo, tip, files, f"{envelope.record.kind} {envelope.id[:12]}") if files else tip
+
+    _move(repo, layout.STORE_REF, with_record)
 
 
 def fetch_store(repo: Repository, remote: str, tip: str | None = None) -> None:
@@ -49,19 +63,30 @@ def fetch_store(repo: Repository, remote: str, tip: str | None = None) -> None:
     _fetch(repo, remote, tip or network.live_branches(repo, remote).store)
 
 
-def publish(repo: Repository, remote: str) -> int:
-    """Give the remote every record that it lacks, and say how many those were."""
+def publish(repo: Repository, remote: str) -> Published | None:
+    """Give the remote every record that it lacks and takes. None if it has no branch yet."""
     refusals, previous = 0, None
+    refused_keys: frozenset[str] = frozenset()
     for attempt in range(_PUSH_ATTEMPTS):
         started = time.monotonic()
-        tip = _fetch(repo, remote, network.live_branches(repo, remote).store)
+        branches = network.live_branches(repo, remote)
+        # A host makes the first branch that it is given the default one.
+        if not (branches.tips or branches.store):
+            return None
+        tip = _fetch(repo, remote, branches.store)
         ours = _move(repo, layout.STORE_REF, partial(_on_top_of, repo, tip))
+        if refused_keys:
+            ours = _on_top_of(repo, tip, ours, without=refused_keys)
         if ours is None or ours == tip:
-            return 0
+            return Published(0, refused_keys)
         complaint = network.push(repo, remote, f"{ours}:{layout.STORE_REF}")
         if complaint is None:
             _fetch(repo, remote, ours)
-            return len({file.new for file in trees.diff(repo, tip, ours)})
+            return Published(len({file.new for file in trees.diff(repo, tip, ours)}), refused_keys)
+        # A record of a reviewer who is on the way in or out must not hold back the others.
+        if more := keys_refused_in(complaint) - refused_keys:
+            refused_keys |= more
+            continue
         # A tip that has moved means that another writer won the race, which is no refusal.
         refusals, previous = (refusals + 1 if tip == previous else 1), tip
         if refusals == _ATTEMPTS_WITHOUT_A_RIVAL:
@@ -72,14 +97,17 @@ def publish(repo: Repository, remote: str) -> int:
 
 def store_state(repo: Repository) -> StoreState:
     """For a health check: this reads and verifies every record, without the network."""
-    remote = default_remote(repo, repo.current_branch())
+    from forge_hooks.review.subject import present_policy
+
+    remote = store_remote(repo)
     try:
         tips = known_tips(repo, remote)
         store = Store(repo, tips)
         for _ in store.everything():
             pass
-        published = _last_seen(repo, remote)
-        unpublished = set(_lacking(repo, published, tips).values()) if remote else set()
+        lacking = set(_lacking(repo, _last_seen(repo, remote), tips).values()) if remote else set()
+        reviewers = reviewers_by_key(present_policy(repo))
+        unpublished = [entry for entry in lacking if _signer(repo, entry) in reviewers]
     except CannotCheckError as error:
         return StoreState(0, [error.message])
     return StoreState(len(unpublished), [warning.message for warning in store.warnings])
@@ -94,7 +122,7 @@ def _fetch(repo: Repository, remote: str, tip: str | None) -> str | None:
         network.fetch(repo, remote, [layout.STORE_REF])
     if tip and repo.is_shallow:
         try:
-            removed_files(repo, tip)
+            removed_by_shard(repo, tip)
         except CannotCheckError:
             network.fetch(repo, remote, [layout.STORE_REF], unshallow=True)
     if tip and repo.kind(tip) != "commit":
@@ -116,10 +144,16 @@ def _contains(repo: Repository, tip: str, commit: str) -> bool:
     return False
 
 
-def _on_top_of(repo: Repository, tip: str | None, *others: str | None) -> str | None:
-    """`tip`, with the records that it lacks."""
+def _signer(repo: Repository, entry: Entry) -> str:
+    return layout.read_envelope(repo, entry).record.signer
+
+
+def _on_top_of(repo: Repository, tip: str | None, *others: str | None, without: Container[str] = ()) -> str | None:
+    """`tip`, with the records that it lacks, except those of some keys."""
     files = _lacking(repo, tip, filter(None, (tip, *others)))
-    return _extended(repo, tip, files, f"add {count(len(set(files.values())), 'record')}") if files else tip
+    wanted = {entry for entry in set(files.values()) if not without or _signer(repo, entry) not in without}
+    files = {location: entry for location, entry in files.items() if entry in wanted}
+    return _extended(repo, tip, files, f"add {count(len(wanted), 'record')}") if files else tip
 
 
 def _lacking(repo: Repository, tip: str | None, sources: Iterable[str]) -> dict[str, Entry]:

@@ -14,8 +14,9 @@ from forge_hooks.git.objects import FILE, Entry
 from forge_hooks.git.repository import Repository
 from forge_hooks.review import layout
 from forge_hooks.review.envelope import decode_envelope
-from forge_hooks.review.recovery import removed_files
-from forge_hooks.review.sync import fetch_store, store_state
+from forge_hooks.review.recovery import removed_by_shard, removed_files
+from forge_hooks.review.store import Store
+from forge_hooks.review.sync import add_record, fetch_store, store_state
 from tests.review.team import KINDS, forge, lines, policy_text, records_in
 from tests.support import PROGRAM, Repo
 
@@ -117,27 +118,61 @@ def test_rejection_is_recovered_from_history_and_put_back(team, damage):
         damage(file)
     push_unguarded(team, store)
     push_unguarded(team, store)
-    for memory in (None, b"", b"0" * 64 + b"\n[]"):
-        if memory is not None:
-            (team.server.path / "forge-hooks" / "review-store-v1").write_bytes(memory)
+    file = team.server.path / "forge-hooks" / "review-store-v1"
+    for change in (
+        file.touch,
+        file.unlink,
+        lambda: file.write_bytes(b""),
+        lambda: file.write_bytes(b"0" * 64 + b"\n[]"),
+    ):
+        change()
         assert "warning[review-record-removed]" in team.is_refused("review-rejected").text
     assert "published 1 record" in forge(team.clone(), "review", "sync").out
     assert "warning" not in team.is_refused("review-rejected").text
 
 
-store_files = st.dictionaries(st.sampled_from(["a", "b", "a/x", "a/y", "b/x/z"]), st.sampled_from("12"), max_size=3)
+# Names that are prefixes of each other, or hold a space, try the search's reading of raw trees.
+store_paths = st.sampled_from(["a", "a b", "ab", "b", "c", "a/x", "a/y", "b/x", "b/x/z", "c/z"])
+store_files = st.dictionaries(store_paths, st.sampled_from("12"), max_size=6)
 
 
-@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.lists(store_files, min_size=2, max_size=5))
-def test_remembered_losses_are_those_of_the_whole_history(repo, states):
-    opened, tip, expected = Repository(repo.path), None, set()
-    for files in states:
+@settings(max_examples=80, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.tuples(store_files, st.booleans(), st.booleans()), min_size=2, max_size=5))
+def test_first_and_remembered_reads_find_the_losses_of_the_whole_history(repo, states):
+    opened, tips, expected = Repository(repo.path), [], set()
+    memory = opened.shared_state_dir / "review-store-v1"
+    for files, afresh, merge in states:
         entries = {path: Entry(FILE, opened.write("blob", text.encode())) for path, text in files.items()}
-        tree = trees.write_tree(opened, None, entries)
-        expected |= {(file.path, file.old) for file in trees.diff(opened, tip, tree) if file.old}
-        tip = trees.write_commit(opened, tree, [tip] if tip else [], "next")
-        assert removed_files(opened, tip) == expected
+        parents = tips[: -3 if merge else -2 : -1]
+        tree = trees.write_tree(opened, None if afresh or not tips else tips[-1], entries)
+        expected |= {(file.path, file.old) for old in parents for file in trees.diff(opened, old, tree) if file.old}
+        tips.append(trees.write_commit(opened, tree, parents, "next"))
+        assert removed_files(opened, tips[-1]) == expected
+    memory.unlink()
+    for _ in ("first", "second", "remembered"):
+        removed_in = removed_by_shard(Repository(repo.path), tips[-1])
+        for folder in ("", "a", "b", "b/x", "c", "d"):
+            assert removed_in(folder) == {file for file in expected if file[0].rpartition("/")[0] == folder}
+
+
+def test_first_read_opens_no_shard_of_another_path(team):
+    team.approve()
+    team.reject("a.txt:3:no", by="bot")
+    opened = Repository(team.work.path)
+    other = trees.folder_at(opened, opened.resolve("forge-reviews~"), layout.shard_of("b.txt"))
+    (team.work.path / ".git" / "objects" / other[:2] / other[2:]).unlink()
+    shutil.rmtree(opened.shared_state_dir)
+    assert Store(Repository(team.work.path), [opened.ref(layout.STORE_REF)]).has_any("a.txt", "reject-")
+
+
+def test_finding_is_looked_for_under_the_changed_paths_first(team, monkeypatch):
+    start = team.reject("a.txt:3:no", by="bot")[:12]
+    opened = Repository(team.work.path)
+    store = Store(opened, [opened.ref(layout.STORE_REF)])
+    assert [found.id[:12] for found in store.rejections_named(start, ["elsewhere"])] == [start]
+    assert store.rejections_named("0" * 12, ["a.txt"]) == []
+    monkeypatch.delattr(trees, "walk")
+    assert [found.id[:12] for found in store.rejections_named(start, ["a.txt", "b.txt"])] == [start]
 
 
 def test_what_is_remembered_of_another_history_changes_no_verdict(team):
@@ -178,10 +213,54 @@ def test_push_warns_of_a_record_that_is_only_local(team):
 
 
 def test_record_of_a_reviewer_who_was_removed_meanwhile_does_not_wedge_the_store(team):
+    team.approve("b.txt")
     team.approve("--no-push", by="second")
     team.advance({"forge-hooks.toml": policy_text(team.keys, reviewers={"lead": "human"})})
-    assert team.try_sign("approve").code == 0
-    assert len(records_in(team.server)) == 2
+    team.is_refused("review-signer-unknown", "forge-reviews")
+    assert "Published to origin" in team.try_sign("approve").out
+    assert (len(records_in(team.server)), len(records_in(team.work))) == (2, 3)
+    assert store_state(Repository(team.work.path)) == (0, [])
+
+
+def test_record_of_a_reviewer_on_the_way_in_waits_for_the_policy(team):
+    assert forge(team.work, "reviewer", "add", "new", team.keys / "spare.pub").code == 0
+    signed = team.try_sign("approve", by="spare")
+    assert signed.code == 0 and "Once the policy on origin lists this key" in signed.out
+    assert "stay here while the policy on origin" in forge(team.work, "review", "sync").out
+    team.is_refused("review-signer-unknown", "forge-reviews")
+    assert records_in(team.server) == []
+    team.advance({})
+    assert "published 1 record" in forge(team.work, "review", "sync").out
+
+
+def test_former_reviewers_records_can_be_put_back_or_moved_to_a_new_server(team):
+    team.approve()
+    team.approve(by="second")
+    team.advance({"forge-hooks.toml": policy_text(team.keys, reviewers={"lead": "human"})})
+    store = team.store_checkout()
+    store.git("revert", "--no-commit", "HEAD")
+    push_unguarded(team, store)
+    assert "published 1 record" in forge(team.work, "review", "sync").out
+    team.server.git("update-ref", "-d", layout.STORE_REF)
+    assert "published 2 records" in forge(team.work, "review", "sync").out
+
+
+def test_one_payload_signed_twice_replaces_nothing(team):
+    team.approve("--no-push")
+    opened, (envelope,) = Repository(team.work.path), records_in(team.work)
+    tip = opened.ref(layout.STORE_REF)
+    add_record(opened, envelope._replace(signature=b"another"), None)
+    assert opened.ref(layout.STORE_REF) == tip
+
+
+def test_sync_and_log_use_the_remote_of_the_target(team):
+    fork = Repo.create(team.folder / "fork.git", "--bare")
+    team.work.git("remote", "add", "fork", fork.path)
+    team.work.git("push", "--set-upstream", "fork", "work")
+    team.approve("--no-push")
+    assert "In step with origin: published 1 record" in forge(team.work, "review", "sync").out
+    team.work.git("branch", "--delete", "--force", "forge-reviews")
+    assert "1 record," in forge(team.work, "review", "log").out
 
 
 def test_record_of_a_later_release_is_neither_dropped_nor_in_the_way(team):
@@ -224,6 +303,7 @@ def test_store_is_not_the_first_branch_of_an_empty_remote(tmp_path, keys):
     repo.commit({"forge-hooks.toml": policy_text(keys)})
     repo.stage({"a.txt": "x"})
     assert "Once origin has a branch" in forge(repo, "review", "approve", "--staged", "-y", "--key", keys / "lead").out
+    assert "origin has no branch yet" in forge(repo, "review", "sync").out
     assert remote.git("for-each-ref") == ""
 
 

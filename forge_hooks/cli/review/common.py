@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from forge_hooks.cli.reporting import say, write
 from forge_hooks.errors import CannotCheckError, UsageError
@@ -12,11 +12,14 @@ from forge_hooks.output.text import wants_colour
 from forge_hooks.review import signing
 from forge_hooks.review.keys import KEY_VARIABLE, find_key
 from forge_hooks.review.ledger import Signed
+from forge_hooks.review.narrow_clone import widening
 from forge_hooks.review.record import Record
 from forge_hooks.review.screen import Row
 from forge_hooks.review.signing import Signer
 from forge_hooks.review.subject import Subject, find_subject
 from forge_hooks.review.sync import fetch_store
+
+RUN_CI_AGAIN = "A CI check that has run already must be run again."
 
 _COLOURS = {"title": "1", "note": "33", "hunk": "36", "added": "32", "removed": "31"}
 
@@ -74,17 +77,27 @@ def finish_signing(args: argparse.Namespace, subject: Subject, signer: Signer, r
     say("", f"Signed record {signed.id[:12]} as {signer.reviewer.name}: {deed} for {subject.target}.")
     if not signer.enrolled:
         say("It does not count until the policy that lists this key has landed.")
-    say(*_publish(subject, args.no_push))
+    say(_publish(subject, record.signer, args.no_push))
     return signed
 
 
-def _publish(subject: Subject, stay_local: bool) -> Sequence[str]:
-    if not stay_local and signing.publish(subject.repo, subject.remote):
-        return [f"Published to {subject.remote}. A CI check that has run already must be run again."]
-    later = f" Once {subject.remote} has a branch, publish" if not stay_local else " Publish"
-    return [
-        f"It is on the local branch {STORE_BRANCH}.{f'{later} it: forge-hooks review sync' if subject.remote else ''}"
-    ]
+def note_unfetched_store(repo: Repository) -> None:
+    if widening(repo):
+        note = f"note: `git fetch` does not update {STORE_BRANCH} in this clone; for the newest records:"
+        say(f"{note} forge-hooks review sync", stream=sys.stderr)
+
+
+def _publish(subject: Subject, key: str, stay_local: bool) -> str:
+    remote, local = subject.remote, f"It is on the local branch {STORE_BRANCH}."
+    if remote is None:
+        return local
+    if stay_local:
+        return f"{local} Publish it: forge-hooks review sync"
+    published = signing.publish(subject.repo, remote)
+    if published is None or key in published.refused_keys:
+        condition = f"the policy on {remote} lists this key" if published else f"{remote} has a branch"
+        return f"{local} Once {condition}, publish it: forge-hooks review sync"
+    return f"Published to {remote}. {RUN_CI_AGAIN}"
 
 
 def _confirmed(question: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from forge_hooks.cli.parser import set_examples
 from forge_hooks.cli.reporting import add_format_option, print_report, say
-from forge_hooks.cli.review.common import add_change_options, show, subject_of
+from forge_hooks.cli.review.common import add_change_options, note_unfetched_store, show, subject_of
 from forge_hooks.findings import Finding, Report
 from forge_hooks.review.check import check_change
 from forge_hooks.review.screen import screen
@@ -33,6 +33,7 @@ def run_status(args: argparse.Namespace) -> int:
     subject = subject_of(args)
     findings = findings_of(subject)
     if args.format == "text":
+        note_unfetched_store(subject.repo)
         say(*_table(subject, findings), "")
     change = subject.change
     report = Report(

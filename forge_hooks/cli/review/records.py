@@ -10,16 +10,17 @@ from typing import Any
 
 from forge_hooks.cli.parser import set_examples
 from forge_hooks.cli.reporting import say, write
+from forge_hooks.cli.review.common import RUN_CI_AGAIN, note_unfetched_store
 from forge_hooks.errors import UsageError
-from forge_hooks.git.branches import default_remote
+from forge_hooks.git.branches import default_branch
 from forge_hooks.git.repository import Repository
 from forge_hooks.output.progress import progress
 from forge_hooks.output.text import paragraphs, wants_colour
 from forge_hooks.review.log import Event, read_log
-from forge_hooks.review.store import Store, known_tips
+from forge_hooks.review.store import Store, known_tips, store_remote
 from forge_hooks.review.subject import present_policy
 from forge_hooks.review.sync import publish
-from forge_hooks.text import count, redact, well_formed
+from forge_hooks.text import count, quote, redact, well_formed
 
 _PATHS_SHOWN = 6
 
@@ -31,7 +32,7 @@ def configure_log(parser: argparse.ArgumentParser) -> None:
 
 def run_log(args: argparse.Namespace) -> int:
     repo = Repository()
-    store = Store(repo, known_tips(repo, default_remote(repo, repo.current_branch())))
+    store = Store(repo, known_tips(repo, store_remote(repo)))
     with progress("reading the records"):
         log = read_log(store, present_policy(repo), int(time.time()))
     write(paragraphs(store.warnings, wants_colour(sys.stderr)), sys.stderr)
@@ -39,6 +40,7 @@ def run_log(args: argparse.Namespace) -> int:
         figures = {"human_interventions": log.interventions, "waiting_seconds": log.waited}
         write(json.dumps({"version": 1, "records": [*map(_json, log.events)], **figures}, indent=2) + "\n", sys.stdout)
         return 0
+    note_unfetched_store(repo)
     say(*(line for event in log.events for line in _lines(event)))
     totals = f"{count(len(log.events), 'record')}, {count(log.interventions, 'human intervention')}"
     say(f"{totals}, {timedelta(seconds=log.waited)} spent waiting for humans")
@@ -51,13 +53,22 @@ def configure_sync(parser: argparse.ArgumentParser) -> None:
 
 def run_sync(args: argparse.Namespace) -> int:
     repo = Repository()
-    remote = default_remote(repo, repo.current_branch())
+    remote = store_remote(repo)
+    if remote is None and (several := repo.remotes()):
+        setting = quote(f"branch.{default_branch(repo)}.remote")
+        fix = f"have the default branch follow one, as in: git config {setting} {quote(several[0])}"
+        raise UsageError(f"it is not known which remote holds the records: {', '.join(several)}", fix)
     if remote is None:
         raise UsageError("there is no remote to share records with", "git remote add origin URL")
     with progress(f"talking to {remote}"):
         published = publish(repo, remote)
-    again = " A CI check that has run already must be run again." if published else ""
-    say(f"In step with {remote}: published {count(published, 'record')}.{again}")
+    if published is None:
+        say(f"Nothing was published: {remote} has no branch yet. Push the default branch, and run this again.")
+        return 0
+    again = f" {RUN_CI_AGAIN}" if published.records else ""
+    say(f"In step with {remote}: published {count(published.records, 'record')}.{again}")
+    for key in sorted(published.refused_keys):
+        say(f"The records of the key {key} stay here while the policy on {remote} does not list it.")
     return 0
 
 

@@ -9,7 +9,6 @@ from forge_hooks.cli.review.common import add_change_options, add_signing_option
 from forge_hooks.review import settling
 from forge_hooks.review.dispute import Objection
 from forge_hooks.review.screen import screen
-from forge_hooks.review.subject import repository_path
 from forge_hooks.text import count
 
 _NOT_AN_APPROVAL = "Closing a finding is not approving. See what is left: forge-hooks review status"
@@ -24,7 +23,7 @@ def configure_answer(parser: argparse.ArgumentParser) -> None:
 def run_answer(args: argparse.Namespace) -> int:
     subject, signer = begin_signing(args)
     objections = settling.find_objections(subject, args.findings)
-    by = repository_path(subject.repo, args.by)
+    by = subject.path_named(args.by)
     record = settling.answer(subject, signer, objections, by)
     show(screen(subject, record.files))
     _list(objections)
@@ -57,7 +56,7 @@ def configure_reopen(parser: argparse.ArgumentParser) -> None:
 
 def run_reopen(args: argparse.Namespace) -> int:
     subject, signer = begin_signing(args)
-    path = repository_path(subject.repo, args.path)
+    path = subject.path_named(args.path)
     record = settling.reopening(subject, signer, path, args.reason)
     show(screen(subject, [path]))
     finish_signing(args, subject, signer, record, f"reopen {path}")

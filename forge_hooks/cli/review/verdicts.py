@@ -11,7 +11,6 @@ from forge_hooks.review import signing
 from forge_hooks.review.dispute import objections_of
 from forge_hooks.review.record import Remark
 from forge_hooks.review.screen import screen
-from forge_hooks.review.subject import repository_path
 from forge_hooks.text import count
 
 _FINDING = re.compile(r"(.+?):([0-9]{0,9}):(.*\S.*)", re.DOTALL)
@@ -52,7 +51,7 @@ def configure_reject(parser: argparse.ArgumentParser) -> None:
 
 def run_reject(args: argparse.Namespace) -> int:
     subject, signer = begin_signing(args)
-    remarks = [remark._replace(path=repository_path(subject.repo, remark.path)) for remark in args.finding]
+    remarks = [remark._replace(path=subject.path_named(remark.path)) for remark in args.finding]
     record = signing.rejection(subject, signer, remarks)
     show(screen(subject, record.files, signer.reviewer))
     signed = finish_signing(args, subject, signer, record, f"reject with {count(len(remarks), 'finding')}")

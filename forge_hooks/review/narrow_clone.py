@@ -1,0 +1,32 @@
+"""Single-branch and shallow clones, where a plain `git fetch` brings in neither the target nor the store."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from forge_hooks.errors import CannotCheckError, UsageError
+from forge_hooks.git.branches import default_remote
+from forge_hooks.git.repository import Repository
+from forge_hooks.text import quote
+
+_ONE_REF = re.compile(r"\+?refs/(heads|tags)/[^*]+")
+
+
+def widening(repo: Repository) -> str | None:
+    """The fix that brings in the other branches. None for a clone that follows them all."""
+    remote = default_remote(repo, repo.current_branch())
+    if remote is None or not _ONE_REF.fullmatch(repo.config(f"remote.{remote}.fetch") or ""):
+        return None
+    name, deepen = quote(remote), " --unshallow" * repo.is_shallow
+    commands = f"git remote set-branches {name} '*' && git fetch{deepen} {name} && git remote set-head {name} --auto"
+    return f"this clone does not follow every branch; fetch them all: {commands}"
+
+
+@contextmanager
+def suggesting_widening(repo: Repository) -> Iterator[None]:
+    """Around the search for a revision or a branch."""
+    try:
+        yield
+    except (UsageError, CannotCheckError) as error:
+        error.fix = widening(repo) or error.fix
+        raise
