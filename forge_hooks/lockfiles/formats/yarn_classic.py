@@ -20,7 +20,7 @@ from forge_hooks.lockfiles.formats.node import (
     split_name,
 )
 from forge_hooks.lockfiles.hashes import MALFORMED, from_hex, from_sri
-from forge_hooks.lockfiles.syntax.yaml_file import Mapping, line_in
+from forge_hooks.lockfiles.syntax.mapping import Mapping, line_in
 
 _WORD = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[^\s":,#][^\s:,]*+'
 _HEADER = re.compile(rf"(?:{_WORD})(?:, *+(?:{_WORD}))*+: *+")

@@ -4,24 +4,15 @@ import re
 from typing import Any
 
 from forge_hooks.lockfiles.entries import Lockfile, Table, UnreadableError
+from forge_hooks.lockfiles.syntax import plain_yaml
 from forge_hooks.lockfiles.syntax.limits import MAX_CONTAINERS, MAX_DEPTH, TOO_DEEP, TOO_MANY
-
-
-class Mapping(dict[str, Any]):
-    """A table that knows the line of each key."""
-
-    __slots__ = ("lines",)
-
-    def __init__(self) -> None:
-        self.lines: dict[str, int] = {}
-
-
-def line_in(node: Any, key: str) -> int:
-    lines: dict[str, int] = getattr(node, "lines", {})
-    return lines.get(key) or next(iter(lines.values()), 1)
+from forge_hooks.lockfiles.syntax.mapping import Mapping, line_in
 
 
 def load(lock: Lockfile) -> Table:
+    if (plain := plain_yaml.parse(lock.text)) is not None:
+        lock.find_line = line_in
+        return plain
     documents = load_all(lock)
     if len(documents) > 1:
         raise UnreadableError("it holds more than one YAML document")
