@@ -4,15 +4,8 @@ import re
 from typing import Any
 
 from forge_hooks.lockfiles.entries import Entry, Lockfile, Place, Table, UnreadableError, table_at
-from forge_hooks.lockfiles.formats.node import (
-    ALL_GROUPS,
-    INSTALLED,
-    Declarations,
-    entry_for,
-    overridden_name,
-    parse_spec,
-    split_name,
-)
+from forge_hooks.lockfiles.formats.node import entry_for, overridden_name, parse_spec, split_name
+from forge_hooks.lockfiles.formats.node_declarations import ALL_GROUPS, INSTALLED, Declarations
 from forge_hooks.lockfiles.hashes import from_sri
 from forge_hooks.lockfiles.syntax import json_file
 

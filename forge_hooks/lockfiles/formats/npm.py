@@ -7,15 +7,8 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from forge_hooks.lockfiles.entries import Entry, Lockfile, Table, UnreadableError, table_at, text_at
-from forge_hooks.lockfiles.formats.node import (
-    ALL_GROUPS,
-    INSTALLED,
-    Declarations,
-    entry_for,
-    parse_spec,
-    split_name,
-    without_name,
-)
+from forge_hooks.lockfiles.formats.node import entry_for, parse_spec, split_name, without_name
+from forge_hooks.lockfiles.formats.node_declarations import ALL_GROUPS, INSTALLED, Declarations
 from forge_hooks.lockfiles.hashes import from_sri
 from forge_hooks.lockfiles.syntax import json_file
 from forge_hooks.lockfiles.syntax.limits import MAX_DEPTH

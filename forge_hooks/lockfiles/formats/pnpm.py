@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
 
 from forge_hooks.lockfiles.entries import (
     Alias,
@@ -12,20 +11,16 @@ from forge_hooks.lockfiles.entries import (
     Table,
     UnreadableError,
     table_at,
-    tables_at,
     text_at,
 )
 from forge_hooks.lockfiles.formats.node import (
     Spec,
-    as_git_archive,
-    entry_for,
-    holds_path_of,
     overridden_name,
     parse_dependency,
     parse_spec,
     split_name,
 )
-from forge_hooks.lockfiles.hashes import from_sri
+from forge_hooks.lockfiles.formats.pnpm_resolution import entries_of
 from forge_hooks.lockfiles.syntax import yaml_file
 
 _EDGES = ("dependencies", "optionalDependencies")
@@ -188,38 +183,5 @@ class _Document:
         host = "npm.pkg.github.com" if registry_name == "gh" else host
         if registry := text_at(resolution, "registry") or (host and "tarball" not in resolution and f"https://{host}/"):
             self._lock.entries.append(Entry(name, version, "index", registry, at))
-        self._lock.entries += _resolved(name, version, resolution, "" if from_registry else key, at)
+        self._lock.entries += entries_of(name, version, resolution, "" if from_registry else key, at)
         self._read_edges((name, version), node, key)
-
-
-def _resolved(name: str, version: str, node: Table, asked: str, at: Place) -> Iterator[Entry]:
-    """`asked` is the key of a package that is not from a registry."""
-    kind = text_at(node, "type")
-    if kind == "variations":
-        for variant in tables_at(node, "variants"):
-            yield from _resolved(name, version, table_at(variant, "resolution"), asked, (variant, "resolution"))
-    elif kind == "directory":
-        yield Entry(name, version, "path", text_at(node, "directory"), (node, "directory"))
-    elif kind == "git":
-        spec = parse_spec(text_at(node, "repo"))
-        is_local = spec.kind == "path"
-        yield Entry(name, version, "path" if is_local else "git", spec.target, at, commit=text_at(node, "commit"))
-    elif kind in ("", "binary"):
-        yield _download(name, version, node, asked, at)
-    else:
-        yield Entry(name, version, "archive", kind, (node, "type"))
-
-
-def _download(name: str, version: str, node: Table, asked: str, at: Place) -> Entry:
-    is_runtime = bool(node.get("type"))
-    key = "url" if is_runtime else "tarball"
-    location, hashes = text_at(node, key), from_sri(text_at(node, "integrity"))
-    at, hash_at = (node, key) if location else at, (node, "integrity") if hashes else at
-    # pnpm joins this to the registry's URL, so two slashes change the host.
-    location = f"https:{location}" if location.startswith("//") else location
-    if ":" not in location:
-        return Entry(name, version, "configured", location, at, hashes, "error", hash_at)
-    spec = parse_spec(location) if location.startswith("file:") else Spec("url", location)
-    spec = as_git_archive(spec) if asked else spec
-    is_declared = is_runtime or (bool(asked) and holds_path_of(asked, location))
-    return entry_for(name, version, spec, at, hashes, hash_at, declared=is_declared)

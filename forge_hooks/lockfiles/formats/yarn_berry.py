@@ -5,9 +5,8 @@ import re
 from collections import Counter
 
 from forge_hooks.addresses import unquote
-from forge_hooks.lockfiles.entries import Entry, Lockfile, Table, UnreadableError, table_at, text_at
+from forge_hooks.lockfiles.entries import Entry, Lockfile, Place, Table, UnreadableError, table_at, text_at
 from forge_hooks.lockfiles.formats.node import (
-    Declarations,
     Spec,
     entry_for,
     holds_path_of,
@@ -16,6 +15,7 @@ from forge_hooks.lockfiles.formats.node import (
     parse_spec,
     split_name,
 )
+from forge_hooks.lockfiles.formats.node_declarations import Declarations
 from forge_hooks.lockfiles.hashes import MALFORMED, STRONG, Hash, from_hex
 from forge_hooks.lockfiles.naming import plain_version
 from forge_hooks.lockfiles.syntax import yaml_file
@@ -23,7 +23,12 @@ from forge_hooks.lockfiles.syntax.limits import TOO_DEEP
 
 _LOCAL = ("workspace", "link", "portal", "file", "exec")
 _FROM_REGISTRY = ("configured", "download")
+_VERSION = re.compile(r"v?\d")
+_ANY_RANGE = Spec("range", "")
 _MOST_WRAPPERS = 20
+
+_Asked = tuple[str, str, Spec]
+"""A descriptor's name, the only registry package that may be behind it, and what it asks for."""
 
 
 def read(lock: Lockfile) -> None:
@@ -40,15 +45,10 @@ def read(lock: Lockfile) -> None:
             raise UnreadableError("an entry is not in the form that Yarn 2 and later write", (root, key))
         name, reference = split_name(node["resolution"])
         asked = [_asked(descriptor) for descriptor in key.split(",")]
-        entry = _entry(name, reference, node, checksums.of(node), [spec for _, _, spec in asked])
-        for alias, real, spec in asked:
-            if spec.is_remote:
-                declared.add_spec(alias, spec, (root, key), None)
-            is_named = entry.kind in _FROM_REGISTRY or (entry.kind != "path" and spec.kind in ("range", "alias"))
-            if is_named and real != entry.name and not declared.by_project(alias, entry.name):
-                lock.mismatch(alias, entry.version, f"is really {entry.name}, which nothing asks for", entry.at)
+        entry = _entry(name, reference, node, checksums.of(node), asked)
+        _check_key(lock, declared, asked, entry, (root, key))
         version = text_at(node, "version")
-        if entry.kind in _FROM_REGISTRY and version and plain_version(version) != plain_version(entry.version):
+        if entry.kind in _FROM_REGISTRY and not _is_same_version(version, entry.version):
             lock.mismatch(entry.name, version, f"is resolved to another version, {entry.version}", entry.at)
         lock.entries.append(entry)
         if reference.startswith("patch:"):
@@ -61,18 +61,30 @@ def read(lock: Lockfile) -> None:
     declared.finish()
 
 
+def _check_key(lock: Lockfile, declared: Declarations, asked: list[_Asked], entry: Entry, at: Place) -> None:
+    for alias, real, spec in asked:
+        if spec.is_remote:
+            declared.add_spec(alias, spec, at, None)
+        is_named = entry.kind in _FROM_REGISTRY or (entry.kind != "path" and spec.kind in ("range", "alias"))
+        if is_named and real != entry.name and not declared.by_project(alias, entry.name):
+            lock.mismatch(alias, entry.version, f"is really {entry.name}, which nothing asks for", entry.at)
+
+
+def _is_same_version(given: str, resolved: str) -> bool:
+    return given in ("", resolved) or plain_version(given) == plain_version(resolved)
+
+
 def _is_plain(wanted: str) -> bool:
     """`npm:latest` is a tag to Yarn, where npm would read it as a package's name."""
     return wanted.startswith("npm:") and "@" not in wanted
 
 
-def _asked(descriptor: str) -> tuple[str, str, Spec]:
-    """The name, the only registry package that may be behind it, and what it asks for."""
+def _asked(descriptor: str) -> _Asked:
     name, wanted = split_name(descriptor.strip())
     real = name
     if wanted.startswith("patch:"):
         real, wanted = split_name(_unwrapped(f"{name}@{wanted}"))
-    spec = Spec("range", wanted) if _is_plain(wanted) else parse_dependency(real, wanted)
+    spec = _ANY_RANGE if _is_plain(wanted) else parse_dependency(real, wanted)
     return name, spec.target if spec.kind == "alias" else real, spec
 
 
@@ -89,7 +101,7 @@ def _unwrapped(locator: str) -> str:
     raise UnreadableError(TOO_DEEP)
 
 
-def _entry(name: str, reference: str, node: Table, hashes: tuple[Hash, ...], asked: list[Spec]) -> Entry:
+def _entry(name: str, reference: str, node: Table, hashes: tuple[Hash, ...], asked: list[_Asked]) -> Entry:
     at, hash_at, file = (node, "resolution"), (node, "checksum" if hashes else "resolution"), ""
     if reference.startswith(("patch:", "virtual:")):
         file = reference
@@ -105,12 +117,12 @@ def _entry(name: str, reference: str, node: Table, hashes: tuple[Hash, ...], ask
         entry = Entry(
             name, unquote(selector), "download" if address else "configured", address, at, hashes, "error", hash_at
         )
-        if not re.match(r"v?\d", selector) or "@" in entry.version:
+        if not _VERSION.match(selector) or "@" in entry.version:
             entry = entry._replace(kind="archive", address=source)
     else:
         spec = parse_spec(reference)
         spec = spec if spec.kind == "git" else spec._replace(kind="url", target=reference)
-        is_declared = all(holds_path_of(wanted.target, reference) for wanted in asked)
+        is_declared = all(holds_path_of(wanted.target, reference) for _, _, wanted in asked)
         entry = entry_for(name, version, spec, at, hashes, hash_at, declared=is_declared)
     # Yarn leaves out the checksum of a package for one platform, since only that platform downloads it.
     if file or "conditions" in node:

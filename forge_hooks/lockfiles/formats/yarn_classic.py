@@ -9,16 +9,8 @@ import re
 from collections.abc import Iterator
 
 from forge_hooks.lockfiles.entries import Entry, Lockfile, UnreadableError, text_at
-from forge_hooks.lockfiles.formats.node import (
-    INSTALLED,
-    Declarations,
-    Spec,
-    as_git_archive,
-    entry_for,
-    holds_path_of,
-    parse_spec,
-    split_name,
-)
+from forge_hooks.lockfiles.formats.node import Spec, as_git_archive, entry_for, holds_path_of, parse_spec, split_name
+from forge_hooks.lockfiles.formats.node_declarations import INSTALLED, Declarations
 from forge_hooks.lockfiles.hashes import MALFORMED, from_hex, from_sri
 from forge_hooks.lockfiles.syntax.mapping import Mapping, line_in
 
