@@ -11,7 +11,7 @@ NO_NEWLINE = "\\ No newline at end of file"
 
 _WINDOW = 100
 _GOOD_MATCH = 10
-_TEXT_BYTES = bytes([*b"\t\n\r", *range(32, 127)])
+_TEXT_BYTES = bytes([*b"\t\n\r", *range(32, 127), *range(128, 256)])
 
 
 class Hunk(NamedTuple):
@@ -36,7 +36,10 @@ class _Matcher(difflib.SequenceMatcher[bytes]):
 
 def is_binary(content: bytes) -> bool:
     """Unlike for git, one NUL byte is not enough: a script that holds one still runs."""
-    return b"\0" in content and len(content.translate(None, _TEXT_BYTES)) * 4 > len(content)
+    if b"\0" not in content:
+        return False
+    not_utf8 = len(content) - len(content.decode("utf-8", "ignore").encode())
+    return (not_utf8 + len(content.translate(None, _TEXT_BYTES))) * 4 > len(content)
 
 
 def hunks(old: bytes, new: bytes, context: int = 3) -> list[Hunk]:

@@ -1,7 +1,9 @@
 """What a reviewer reads before signing."""
 
+import codecs
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from forge_hooks.git.objects import EXECUTABLE, FILE, SUBMODULE, SYMLINK
@@ -14,7 +16,7 @@ from forge_hooks.review.proposal import Fate
 from forge_hooks.review.record import Edit, Version
 from forge_hooks.review.signing import own_records
 from forge_hooks.review.subject import Subject
-from forge_hooks.text import count, visible
+from forge_hooks.text import count, redact, visible
 
 _MODE_NAMES = {FILE: "file", EXECUTABLE: "executable", SYMLINK: "symlink", SUBMODULE: "submodule"}
 # Python calls these printable, but they have no shape: fillers, joiners and variation selectors.
@@ -62,7 +64,8 @@ def _earlier_findings(subject: Subject, path: str) -> Iterator[Row]:
         if found.remark.path == path:
             line = f", line {found.remark.line}" if found.remark.line else ""
             title = f"{'open' if found.id in vetoes else 'earlier'} finding {found.short_id}"
-            yield Row("note", _spelled(f"{title} by {found.rejection.reviewer.name}{line}: {found.remark.text}"))
+            text = redact(found.remark.text)
+            yield Row("note", _spelled(f"{title} by {found.rejection.reviewer.name}{line}: {text}"))
 
 
 def _last_seen(subject: Subject, reviewer: Reviewer, path: str) -> tuple[Signed, Version | None] | None:
@@ -79,16 +82,19 @@ def _last_seen(subject: Subject, reviewer: Reviewer, path: str) -> tuple[Signed,
 
 
 def _difference(subject: Subject, old: Version | None, new: Version | None) -> Iterator[Row]:
-    before, after = (_content(subject, version) for version in (old, new))
-    if before == after:
+    contents = [_content(subject, version) for version in (old, new)]
+    if contents[0] == contents[1]:
         return
-    if is_binary(before) or is_binary(after):
-        for side, version, content in (("was", old, before), ("is", new, after)):
-            if version and is_binary(content):
-                yield Row("note", f"{side} binary, and NOT SHOWN: {len(content)} bytes, SHA-256 {version.sha256}")
-        before, after = (b"" if is_binary(content) else content for content in (before, after))
+    texts = []
+    for side, version, content in zip(("was", "is"), (old, new), contents, strict=True):
+        if version and is_binary(content):
+            decoded = _from_utf16(content)
+            form = "binary, and NOT SHOWN" if decoded is None else "UTF-16, and shown decoded"
+            yield Row("note", f"{side} {form}: {len(content)} bytes, SHA-256 {version.sha256}")
+            content = decoded or b""
+        texts.append(content)
     hidden = False
-    for hunk in hunks(before, after):
+    for hunk in hunks(texts[0], texts[1]):
         yield Row("hunk", hunk.header)
         for line in hunk.lines:
             text = "\t".join(map(_spelled, line.split("\t")))
@@ -96,6 +102,15 @@ def _difference(subject: Subject, old: Version | None, new: Version | None) -> I
             yield Row({"+": "added", "-": "removed"}.get(line[0], "plain"), text)
     if hidden:
         yield Row("note", "this file has control or invisible characters, spelled out above as in \\r or \\u202e")
+
+
+def _from_utf16(content: bytes) -> bytes | None:
+    """Windows tools write scripts so."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        with suppress(UnicodeError):
+            decoded = content.decode("utf-16").encode()
+            return None if is_binary(decoded) else decoded
+    return None
 
 
 def _content(subject: Subject, version: Version | None) -> bytes:

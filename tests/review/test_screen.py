@@ -24,6 +24,22 @@ def test_nothing_can_hide_a_line(team):
     assert shown.replace("\n", "").replace("\t", "").isprintable()
 
 
+def test_text_in_any_script_or_in_utf16_is_shown(team):
+    team.advance({"run.ps1": "one\n".encode("utf-16")})
+    files = {"run.ps1": "two\n".encode("utf-16"), "run.sh": "echo привет мир\n#\0\n".encode()}
+    team.branch("work", {**files, "data": b"\xff\xfe" + bytes(64)})
+    shown = forge(team.work, "review", "show").out
+    assert "is UTF-16, and shown decoded: 10 bytes" in shown and "-one\n+two\n" in shown
+    assert "+echo привет мир\n" in shown
+    assert re.findall(r"NOT SHOWN: (\d+)", shown) == ["66"]
+
+
+def test_finding_may_hold_colons_and_its_credentials_are_hidden(team):
+    team.branch("work", {"log-12:30:00.txt": "x\n"})
+    team.reject("log-12:30:00.txt:1:see https://user:secret@host.example/ and b.txt:2:there", "--no-push")
+    assert "line 1: see https://***@host.example/ and b.txt:2:there\n" in forge(team.work, "review", "show").out
+
+
 def test_only_what_is_new_is_shown_but_everything_is_signed(team):
     team.branch("work", {"a.txt": lines(l3="first"), "b.txt": lines(l3="same")})
     team.reject("a.txt:3:needs more")

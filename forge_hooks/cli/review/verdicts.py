@@ -2,18 +2,21 @@
 
 import argparse
 import re
+from contextlib import suppress
 
 from forge_hooks.cli.parser import set_examples
 from forge_hooks.cli.reporting import say
 from forge_hooks.cli.review.common import add_change_options, add_signing_options, begin_signing, finish_signing, show
 from forge_hooks.cli.review.reading import findings_of
+from forge_hooks.errors import UsageError
 from forge_hooks.review import signing
 from forge_hooks.review.dispute import objections_of
 from forge_hooks.review.record import Remark
 from forge_hooks.review.screen import screen
+from forge_hooks.review.subject import Subject
 from forge_hooks.text import count
 
-_FINDING = re.compile(r"(.+?):([0-9]{0,9}):(.*\S.*)", re.DOTALL)
+_LINE = re.compile(r"(?<=.):(?=([0-9]{0,9}):(.*\S.*))", re.DOTALL)
 _STILL_SHOWN = 5
 
 
@@ -40,7 +43,7 @@ def configure_reject(parser: argparse.ArgumentParser) -> None:
         action="extend",
         nargs="+",
         required=True,
-        type=_finding,
+        type=_readings,
         metavar="PATH:LINE:TEXT",
         help="what is wrong, and where; with no LINE, it is about the whole file (repeatable)",
     )
@@ -51,7 +54,7 @@ def configure_reject(parser: argparse.ArgumentParser) -> None:
 
 def run_reject(args: argparse.Namespace) -> int:
     subject, signer = begin_signing(args)
-    remarks = [remark._replace(path=subject.path_named(remark.path)) for remark in args.finding]
+    remarks = [_meant(subject, readings) for readings in args.finding]
     record = signing.rejection(subject, signer, remarks)
     show(screen(subject, record.files, signer.reviewer))
     signed = finish_signing(args, subject, signer, record, f"reject with {count(len(remarks), 'finding')}")
@@ -59,8 +62,18 @@ def run_reject(args: argparse.Namespace) -> int:
     return 0
 
 
-def _finding(text: str) -> Remark:
-    parts = _FINDING.fullmatch(text)
-    if parts is None:
+def _readings(text: str) -> list[Remark]:
+    """A path and a text may both hold what looks like `:LINE:`."""
+    readings = [Remark(text[: at.start()], int(at[1] or 0) or None, at[2].strip()) for at in _LINE.finditer(text)]
+    if not readings:
         raise argparse.ArgumentTypeError(f"{text!r} is not PATH:LINE:TEXT (plain paths go before --finding)")
-    return Remark(parts[1], int(parts[2] or 0) or None, parts[3].strip())
+    return readings
+
+
+def _meant(subject: Subject, readings: list[Remark]) -> Remark:
+    """The first that is about a file under review."""
+    for remark in readings:
+        with suppress(UsageError, OSError):
+            if (path := subject.path_named(remark.path)) in subject.paths:
+                return remark._replace(path=path)
+    return readings[0]._replace(path=subject.path_named(readings[0].path))
