@@ -62,9 +62,15 @@ def read_key_text(file: Path) -> str:
 
 
 def _git_signing_key(repo: Repository) -> str | None:
-    # Under another format the setting may name a GPG key, which is no file.
     name = repo.config("user.signingkey")
-    return name if name and (repo.config("gpg.format") == "ssh" or os.path.isfile(os.path.expanduser(name))) else None
+    if not name:
+        return None
+    # Git reads a relative path from the root, wherever it is run.
+    file = os.path.join(repo.work_dir or "", os.path.expanduser(name))
+    if os.path.isfile(file):
+        return file
+    # Under another format the setting may name a GPG key, which is no file.
+    return name if repo.config("gpg.format") == "ssh" else None
 
 
 def _from_file(file: Path) -> SigningKey:

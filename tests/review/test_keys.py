@@ -227,3 +227,11 @@ def test_missing_or_broken_key_names_its_cause(team, monkeypatch):
 def test_key_file_saved_with_crlf_and_a_byte_order_mark(tmp_path, keys):
     (tmp_path / "key").write_bytes(b"\xef\xbb\xbf" + (keys / "lead").read_bytes().strip().replace(b"\n", b"\r\n"))
     assert find_key(None, str(tmp_path / "key")).public == parse_public_key((keys / "lead.pub").read_text())
+
+
+def test_gits_relative_signing_key_is_found_from_a_subfolder(team):
+    team.branch("work", {"src/one.py": "1\n"})
+    (team.work.path / ".git" / "key").write_bytes((team.keys / "lead").read_bytes())
+    team.work.git("config", "user.signingkey", ".git/key")
+    team.work.forge_ok("review", "approve", "--yes", "--no-push", cwd="src")
+    assert team.status().code == 0
