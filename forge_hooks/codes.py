@@ -59,8 +59,9 @@ CODES = {
     ),
     "source-changed": Code(
         "lockfiles",
-        "A Composer package has moved to another repository.",
-        "Composer records no hash, so the repository and commit are all that identify the code.",
+        "A Composer package has moved to another repository, or a gem to another remote.",
+        "Composer records no hash, so the repository and commit are all that identify the code. For a gem it is a "
+        "warning.",
         "If the move is real, add a `lockfiles.except` entry for the package and land that first.",
     ),
     "source-assumed": Code(
@@ -86,7 +87,8 @@ CODES = {
     "integrity-changed": Code(
         "lockfiles",
         "The same package, version and file now has another hash, a weaker one, or none.",
-        "A published version does not change, so either the download or the lockfile has been altered.",
+        "A published version does not change, so either the download or the lockfile has been altered. A version that"
+        " only gains a file or a hash is usually a warning, since releases do gain wheels.",
         "Put the earlier hash back. If the publisher really replaced the file, add a `lockfiles.except` entry.",
     ),
     "integrity-weak": Code(
@@ -103,9 +105,11 @@ CODES = {
     ),
     "lockfile-unsupported": Code(
         "lockfiles",
-        "A lockfile is binary or of a newer format version, and is not checked in full.",
+        "A file is not checked in full: it is binary, of a newer format version, only named like a lockfile, or "
+        "includes one that cannot be followed.",
         "This is a warning, but an error where the base's version was checked, since the change would end the checks.",
-        "Upgrade forge-hooks, or use the package manager's text format.",
+        "Upgrade forge-hooks, or use the package manager's text format. List a file that is no lockfile in "
+        "`lockfiles.ignore`.",
     ),
     "path-forbidden": Code(
         "scope",
@@ -270,7 +274,8 @@ CODES = {
     "review-signer-unknown": Code(
         "review",
         "A key belongs to no reviewer in the policy.",
-        "Its records count for nothing. Signing with it is exit code 2; in a push of the store it is a warning.",
+        "Its records count for nothing. Signing with it is exit code 2, and a push that adds its records to the store"
+        " is refused.",
         "Choose another key with `--key`, or have a maintainer run `forge-hooks reviewer add`.",
     ),
     "review-split-required": Code(

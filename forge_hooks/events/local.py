@@ -4,6 +4,7 @@ from forge_hooks.change import Change
 from forge_hooks.errors import CannotCheckError, UsageError
 from forge_hooks.git import trees
 from forge_hooks.git.branches import branch_named_by, branch_tip, default_branch
+from forge_hooks.git.narrow_clone import suggesting_widening, widening
 from forge_hooks.git.objects import FileChange, decode_name
 from forge_hooks.git.repository import Repository
 from forge_hooks.git.worktree import merging_parents, staged_changes, worktree_changes
@@ -49,8 +50,9 @@ def revision_range(
     if not dots or not (start or end):
         raise UsageError(f"{text} is not a range", "write it as A..B, for example: --range origin/main..HEAD")
     start, end = start or "HEAD", end or "HEAD"
-    old, new = repo.resolve(start), repo.resolve(end)
-    base = repo.merge_base(old, new)
+    with suggesting_widening(repo):
+        old, new = repo.resolve(start), repo.resolve(end)
+        base = repo.merge_base(old, new)
     source = _branch_name(repo, branch) or branch_named_by(repo, end)
     if source is None and new == repo.head():
         source = repo.current_branch()
@@ -90,7 +92,8 @@ def _branch_name(repo: Repository, given: str | None) -> str | None:
 def _existing_tip(repo: Repository, target: str) -> str:
     if tip := branch_tip(repo, target):
         return tip
-    raise UsageError(f"there is no branch {target}", "check its spelling with `git branch --all`, or: git fetch")
+    fix = widening(repo) or "check its spelling with `git branch --all`, or: git fetch"
+    raise UsageError(f"there is no branch {target}", fix)
 
 
 def _branch_being_rebased(repo: Repository) -> str | None:

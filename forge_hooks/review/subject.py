@@ -12,12 +12,12 @@ from forge_hooks.errors import PolicyError, UsageError
 from forge_hooks.git import trees
 from forge_hooks.git.branches import branch_named_by, branch_tip, default_branch, default_remote, tracked_branches
 from forge_hooks.git.history import first_parent_line, leaving_point
+from forge_hooks.git.narrow_clone import suggesting_widening, widening
 from forge_hooks.git.repository import Repository
 from forge_hooks.git.worktree import merging_parents, staged_changes
 from forge_hooks.policy.model import POLICY_FILE, Policy
 from forge_hooks.policy.source import policy_in, standing_policy, worktree_policy
 from forge_hooks.review.check import open_case
-from forge_hooks.review.narrow_clone import suggesting_widening, widening
 from forge_hooks.review.record import Edit
 from forge_hooks.review.verdict import Case
 

@@ -9,6 +9,7 @@ from forge_hooks.errors import CannotCheckError
 from forge_hooks.findings import Finding, PathClass, empty_split
 from forge_hooks.git.branches import branch_tip, default_branch
 from forge_hooks.git.history import own_changes
+from forge_hooks.git.narrow_clone import suggesting_widening
 from forge_hooks.git.trees import entry_at
 from forge_hooks.scope.classes import Classifier, Limit
 from forge_hooks.scope.explain import finding_for, history_fix, undo_fix, untrack_fix
@@ -95,7 +96,8 @@ def _destination_tip(change: Change) -> str | None:
         return change.target_tip
     if change.default_branch:
         return change.policy_commit
-    return branch_tip(change.repo, default_branch(change.repo))
+    with suggesting_widening(change.repo):
+        return branch_tip(change.repo, default_branch(change.repo))
 
 
 def _forbidden_in_history(change: Change, classifier: Classifier) -> dict[str, str]:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from forge_hooks.errors import CannotCheckError, ForgeError, PolicyError
 from forge_hooks.findings import Finding, Report
-from forge_hooks.git.branches import default_branch, default_remote, own_branches
+from forge_hooks.git.branches import default_branch, own_branches
+from forge_hooks.git.narrow_clone import widening
 from forge_hooks.git.remote import live_branches
 from forge_hooks.git.repository import Repository
 from forge_hooks.git.trees import entry_at
@@ -13,6 +14,7 @@ from forge_hooks.policy.model import POLICY_FILE, Policy
 from forge_hooks.policy.source import standing_policy, worktree_policy
 from forge_hooks.review.keys import find_key
 from forge_hooks.review.ledger import reviewers_by_key
+from forge_hooks.review.store import store_remote
 from forge_hooks.review.sync import store_state
 from forge_hooks.setup.agents import agent_problems
 from forge_hooks.setup.hook_health import hook_problems, problem
@@ -68,7 +70,7 @@ def _default_branch_problems(repo: Repository) -> Iterator[Finding]:
         if repo.work_dir or own_branches(repo).tips:
             default_branch(repo)
     except CannotCheckError as error:
-        yield problem("default-branch-unknown", error.message, error.fix)
+        yield problem("default-branch-unknown", error.message, widening(repo) or error.fix)
 
 
 def _maintainer_problems(policy: Policy) -> Iterator[Finding]:
@@ -101,7 +103,7 @@ def _store_problems(repo: Repository) -> Iterator[Finding]:
     messages = list(problems)
     if unpublished:
         messages.append(f"the remote lacks {count(unpublished, 'review record')} of this clone")
-    if repo.work_dir and (remote := default_remote(repo, repo.current_branch())):
+    if repo.work_dir and (remote := store_remote(repo)):
         try:
             tip = live_branches(repo, remote).store
             if tip and repo.kind(tip) is None:

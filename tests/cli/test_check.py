@@ -125,6 +125,16 @@ def test_a_range_needs_review_however_its_target_is_spelled(repo, tmp_path):
     assert repo.check("--range", "main..side", "--target", "side").code == 0
 
 
+def test_a_single_branch_clone_is_told_how_to_get_the_rest(bad, tmp_path):
+    bad.git("switch", "-c", "side")
+    bad.commit()
+    bad.git("switch", "main")
+    clone = bad.clone(tmp_path / "narrow", "--depth=1", "--branch=side")
+    [finding] = clone.check("--range", "origin/main..HEAD").json["findings"]
+    assert clone.run("sh", "-c", finding["fix"].rpartition(": ")[2]).code == 0
+    assert clone.check("--range", "origin/main..HEAD").codes() == {"source-not-allowed", "path-forbidden"}
+
+
 def test_all_reports_old_debts_under_the_work_trees_policy(bad):
     bad.commit()
     assert bad.check().code == 0

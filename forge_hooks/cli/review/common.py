@@ -7,12 +7,12 @@ from collections.abc import Iterable
 from forge_hooks.cli.reporting import say, write
 from forge_hooks.errors import CannotCheckError, UsageError
 from forge_hooks.git.branches import STORE_BRANCH
+from forge_hooks.git.narrow_clone import widening
 from forge_hooks.git.repository import Repository
 from forge_hooks.output.text import wants_colour
 from forge_hooks.review import signing
 from forge_hooks.review.keys import KEY_VARIABLE, find_key
 from forge_hooks.review.ledger import Signed
-from forge_hooks.review.narrow_clone import widening
 from forge_hooks.review.record import Record
 from forge_hooks.review.screen import Row
 from forge_hooks.review.signing import Signer
