@@ -26,6 +26,7 @@ class Contents:
         self._merged: dict[str, bytes] = {}
         self._merges: dict[tuple[Version, Version, Version], Version] = {}
         self._lines = lru_cache(maxsize=8)(self._count_lines)
+        self._line_hashes = lru_cache(maxsize=256)(self._hash_lines)
 
     def version(self, entry: Entry | None) -> Version | None:
         if entry is None:
@@ -82,7 +83,7 @@ class Contents:
                     return
                 self.merge(path, ancestor, stripped, versions[0])
             stripped = self.merge(path, after, stripped, before)
-        if self.read(lost) is None and stripped and candidate and stripped not in (CONFLICT, candidate):
+        if stripped and candidate and stripped not in (CONFLICT, candidate) and self.read(lost) is None:
             # The last is that only some of the hunks that were taken out were.
             for guess in guesses.between(self.read(stripped) or b"", self.read(candidate) or b""):
                 if hashlib.sha256(guess).hexdigest() == lost.sha256:
@@ -93,8 +94,8 @@ class Contents:
         """Whether applying the edit to the version would change nothing."""
         if version and edit.old and edit.new and _mergeable(path, *edit, version):
             # Far cheaper than the merge, and nearly always the answer.
-            old, new, content = self._lines(edit.old), self._lines(edit.new), self.read(version)
-            if old and new and content is not None and any(line not in content for line in new.keys() - old.keys()):
+            old, new, present = map(self._line_hashes, (edit.old, edit.new, version))
+            if old and present and new - old - present:
                 return False
         return version != CONFLICT and self.merge(path, *edit, version) == version
 
@@ -127,6 +128,9 @@ class Contents:
         digest = hashlib.sha256(content).hexdigest()
         self._merged[digest] = content
         return digest
+
+    def _hash_lines(self, version: Version) -> frozenset[int]:
+        return frozenset(map(hash, self._lines(version) or ()))
 
     def _count_lines(self, version: Version) -> Counter[bytes] | None:
         content = self.read(version)

@@ -13,7 +13,7 @@ def between(start: bytes, end: bytes) -> Iterator[bytes]:
     from difflib import SequenceMatcher
 
     budget = min(_MOST_GUESSES, _MOST_BYTES // max(len(start), len(end), 1))
-    if budget < 16:  # So large that even the comparison could take long.
+    if budget < 64:  # So large that even the comparison could take long.
         return
     old, new = io.BytesIO(start).readlines(), io.BytesIO(end).readlines()
     spans = SequenceMatcher(None, old, new).get_opcodes()

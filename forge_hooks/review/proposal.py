@@ -98,9 +98,11 @@ class Proposal:
         An edit may have been signed on top of commits that had not landed. If those were rebased since, the target
         never has their content as it was, but a run of its steps, moved back to the start, gives it.
         """
+        if old in history:
+            return history.index(old)
         for at, version in enumerate(history):
             runs = history[max(at - _LONGEST_STACK, 1) : at]
-            if version == old or any(self.contents.merge(path, start, version, history[0]) == old for start in runs):
+            if any(self.contents.merge(path, start, version, history[0]) == old for start in runs):
                 return at
         return None
 

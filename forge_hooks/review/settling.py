@@ -54,7 +54,7 @@ def _find(subject: Subject, text: str) -> Objection:
     if parts is None:
         raise UsageError(f"{text} is not the id of a finding, which looks like 3f2a9c41d07b-1", _LIST_THEM)
     ledger = subject.case.ledger
-    named = [found for found in ledger.store.everything(f"-{parts[1]}") if found.id.startswith(parts[1])]
+    named = ledger.store.rejections_named(parts[1], (file.path for file in subject.change.files))
     if len(named) > 1:
         raise UsageError(
             f"{text} fits several records", "give the record's whole id: forge-hooks review log --format json"

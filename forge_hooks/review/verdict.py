@@ -10,7 +10,7 @@ from forge_hooks.policy.model import Policy, Reviewer, Rule
 from forge_hooks.review.dispute import Dispute, Objection
 from forge_hooks.review.ledger import Ledger, Signed, human_maintainers
 from forge_hooks.review.proposal import Fate, Proposal
-from forge_hooks.review.record import Record, Version
+from forge_hooks.review.record import Edit, Record, Version
 
 
 class Demands:
@@ -56,6 +56,7 @@ class Case:
         self.proposal = proposal
         self.demands = demands
         self._disputes: dict[str, Dispute] = {}
+        self._fates: dict[tuple[str, Edit, str | None], Fate] = {}
         self._left_behind: dict[str, str | None] = {}
 
     def paths(self) -> list[str]:
@@ -105,7 +106,10 @@ class Case:
         return chain(self.proposal.old_versions(path), self.proposal.recent_versions(path))
 
     def fate(self, record: Record, path: str) -> Fate:
-        return self.proposal.fate(path, record.files[path], record.base)
+        question = path, record.files[path], record.base
+        if question not in self._fates:
+            self._fates[question] = self.proposal.fate(*question)
+        return self._fates[question]
 
     def left_behind(self, approval: Signed) -> str | None:
         """A file of the approval that the result would not have as approved. Half of a change cannot land."""
