@@ -1,20 +1,16 @@
 """Saying why a file does not pass review, and who can change that."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from forge_hooks.change import Change
-from forge_hooks.errors import CannotCheckError
 from forge_hooks.findings import Finding, Severity
-from forge_hooks.git.branches import default_remote
-from forge_hooks.git.trees import entry_at
 from forge_hooks.policy.model import Rule
-from forge_hooks.review.contents import CONFLICT
+from forge_hooks.review import remedies
 from forge_hooks.review.dispute import Objection
 from forge_hooks.review.layout import name_prefix
 from forge_hooks.review.ledger import Signed, human_maintainers
 from forge_hooks.review.proposal import Fate
-from forge_hooks.review.record import Edit, Record, Version
+from forge_hooks.review.record import Record, Version
 from forge_hooks.review.verdict import Case, Standing, eligible, shortfall
 from forge_hooks.text import count, quote
 
@@ -58,20 +54,13 @@ def _objection(case: Case, objection: Objection, severity: Severity) -> Finding:
 
 
 def _unapproved(case: Case, standing: Standing) -> Finding:
-    path, change = standing.path, case.proposal.change
+    path = standing.path
     needs = "needs " + ", and ".join(dict.fromkeys(_need(case, standing, rule) for rule in standing.unmet))
-    fix = f"a reviewer runs: forge-hooks review approve {_selection(change)}"
-    if change.head is None:
-        fix = f"with the change staged, {fix}"
-    if _needs_rebase(case, path):
-        target = quote(case.ledger.target)
-        fix = f"{_rebase(case)}; then a reviewer runs: forge-hooks review approve --target {target}"
+    fix = remedies.approving(case, path)
     if standing.stopped:
         code, rounds = "review-stopped", count(case.ledger.policy.review.max_rounds, "rejection")
         why = f"after {rounds} only a human's approval counts"
-        fix += (
-            f"; or a maintainer: forge-hooks review reopen {quote(path)} {_selection(change)} --reason 'what changed'"
-        )
+        fix += f"; or a maintainer: {remedies.reopening(case, path)}"
     elif standing.awaiting_human:
         code, why = "review-missing", "while a human's finding is open, a human has to approve"
     elif why := next(_stale_approvals(case, standing), ""):
@@ -94,38 +83,6 @@ def _need(case: Case, standing: Standing, rule: Rule) -> str:
     return (
         count(missing, f"{noun}approval") + (f", {humans} by a human" if 0 < humans < missing else "") + f" ({names})"
     )
-
-
-def _selection(change: Change) -> str:
-    """The flags that name the change in a reviewer's clone."""
-    head = change.authored_head
-    revision = head and head[:12]
-    if change.base and (change.mode == "range" or (change.mode == "ci" and change.ref)):
-        revision = f"{change.base[:12]}..{revision}"  # The target may have these commits already.
-    return f"{f'--rev {revision}' if head else '--staged'} --target {quote(str(change.target))}"
-
-
-def _needs_rebase(case: Case, path: str) -> bool:
-    """Whether even a new approval would be void, by what the target has done since the author left it."""
-    proposal, change = case.proposal, case.proposal.change
-    if proposal.as_landing(path).new == CONFLICT:
-        return True
-    fork, edit = change.base, proposal.as_written(path)
-    with suppress(CannotCheckError):  # A shallow clone may not be able to tell.
-        if (head := change.authored_head) and head != change.head and proposal.tip:
-            fork = change.repo.merge_base(proposal.tip, head)
-            edit = Edit(*(proposal.contents.version(entry_at(change.repo, commit, path)) for commit in (fork, head)))
-        return proposal.fate(path, edit, fork) not in (Fate.CARRIES, Fate.UNRELATED)
-    return False
-
-
-def _rebase(case: Case) -> str:
-    change, target = case.proposal.change, case.ledger.target
-    remote = default_remote(change.repo, target)
-    rebase = "git rebase --reapply-cherry-picks"  # Git would drop a commit that has landed and been reverted.
-    if remote is None or (change.mode != "ci" and change.repo.ref(f"refs/heads/{target}") == case.proposal.tip):
-        return f"{rebase} {quote(target)}"
-    return f"git fetch {quote(remote)} && {rebase} {quote(f'{remote}/{target}')}"
 
 
 def _stale_approvals(case: Case, standing: Standing) -> Iterator[str]:
