@@ -27,7 +27,7 @@ def test_edit_after_approval_and_rebase(approved):
 def test_mode_change_after_approval(approved):
     (approved.work.path / "a.txt").chmod(0o755)
     approved.work.commit()
-    approved.is_refused("review-stale")
+    assert approved.verdict_everywhere() == {"review-stale"}
 
 
 def test_extra_file_after_approval(approved):
@@ -56,7 +56,7 @@ def test_extra_edit_inside_a_merge(approved, files, code):
     approved.work.git("switch", "main")
     approved.work.git("merge", "--no-commit", "--no-ff", "work")
     approved.work.commit(files)
-    approved.is_refused(code)
+    assert approved.verdict_everywhere() == {code}
 
 
 def test_approved_content_that_would_undo_what_the_target_did_since(approved):
@@ -157,6 +157,21 @@ def test_every_matching_rule_must_be_met(team_with):
     assert "needs 1 more human approval (second)" in team.is_refused("review-missing").text
     team.approve(by="second")
     team.lands()
+
+
+def test_two_approvals_of_which_one_is_a_humans(team_with):
+    team = team_with("[[review.rules]]\napprovals = 2\nhumans = 1")
+    team.branch("work", {"a.txt": lines(l3="draft")})
+    team.approve()
+    team.work.git("reset", "--soft", "main")
+    team.work.commit({"a.txt": lines(l3="mine")})
+    team.approve(by="bot")
+    team.approve(by="other-bot")
+    assert team.verdict_everywhere() == {"review-stale"}
+    team.advance({"a.txt": lines(l20="theirs")})
+    team.work.git("rebase", "main")
+    team.approve(by="second")
+    assert team.verdict_everywhere() == set()
 
 
 @pytest.mark.parametrize("reviewer", ["bot", "second"])
