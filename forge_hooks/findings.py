@@ -1,5 +1,6 @@
 """What the gates say: findings, and the report that gathers them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -34,6 +35,16 @@ class Finding:
     cause: str | None = None
     """Findings with one code and cause are one paragraph of text: "and 2 more <cause>: a, b"."""
 
+    @classmethod
+    def of_error(cls, error: ForgeError, gate: str | None = None) -> "Finding":
+        gate = gate or ("policy" if error.code == "policy-invalid" else "general")
+        return cls(gate=gate, code=error.code, message=error.message, fix=error.fix, path=error.path, line=error.line)
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """What it is about, however it is worded."""
+        return self.code, self.path, self.line, self.package, self.id
+
 
 class PackageChange(NamedTuple):
     """The versions of one package in one lockfile, before and after. No versions means absent."""
@@ -65,18 +76,45 @@ class Report:
 
     @classmethod
     def of_error(cls, mode: str, error: ForgeError) -> "Report":
-        gate = "policy" if error.code == "policy-invalid" else "general"
-        finding = Finding(
-            gate=gate, code=error.code, message=error.message, fix=error.fix, path=error.path, line=error.line
-        )
-        return cls(mode=mode, findings=(finding,), failure=error.exit_code)
+        return cls(mode=mode, findings=(Finding.of_error(error),), failure=error.exit_code)
+
+    @property
+    def paths(self) -> list[str]:
+        """Those of every class."""
+        return [path for paths in self.scope.values() for path in paths]
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "error"]
 
     @property
     def status(self) -> Status:
         if self.failure is not None:
             return "error"
-        return "refused" if any(finding.severity == "error" for finding in self.findings) else "passed"
+        return "refused" if self.errors else "passed"
 
     @property
     def exit_code(self) -> int:
         return self.failure or int(self.status == "refused")
+
+
+def combine(mode: str, reports: Sequence[Report]) -> Report:
+    """One report, in which a finding that several of them share stands once. Twins within one report both stay."""
+    findings: list[Finding] = []
+    earlier: set[object] = set()
+    for report in reports:
+        findings += [finding for finding in report.findings if _as_reported(finding) not in earlier]
+        earlier.update(map(_as_reported, report.findings))
+    return Report(
+        mode=mode,
+        findings=tuple(findings),
+        base=reports[0].base if reports else None,
+        head=reports[0].head if reports else None,
+        files=sum(report.files for report in reports),
+        scope={name: sorted({path for report in reports for path in report.scope[name]}) for name in PATH_CLASSES},
+        packages=tuple(dict.fromkeys(package for report in reports for package in report.packages)),
+    )
+
+
+def _as_reported(finding: Finding) -> tuple[object, ...]:
+    return finding.identity, finding.message, finding.severity

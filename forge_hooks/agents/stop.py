@@ -28,7 +28,7 @@ def at_stop(folders: Sequence[Path]) -> Iterator[Finding]:
             yield from verdict(repo, "worktree", Options(only=("lockfiles", "scope"))).findings
         else:
             yield from report.findings
-            yield from _lockfile_findings(repo, {path for paths in report.scope.values() for path in paths})
+            yield from _lockfile_findings(repo, set(report.paths))
 
 
 def _own_work_trees(folders: Sequence[Path]) -> list[Location]:

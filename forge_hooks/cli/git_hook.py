@@ -7,7 +7,7 @@ from forge_hooks import gate
 from forge_hooks.cli.reporting import print_report
 from forge_hooks.errors import UsageError
 from forge_hooks.events import framework, git_hooks
-from forge_hooks.findings import Report
+from forge_hooks.findings import Report, combine
 from forge_hooks.git.repository import Repository
 from forge_hooks.output.progress import progress
 from forge_hooks.verdicts import verdict
@@ -50,4 +50,4 @@ def _under_framework(repo: Repository, options: gate.Options) -> Report:
     from forge_hooks.events.ci import on_known_service
 
     mode = "ci" if on_known_service() else "staged"
-    return gate.combine(f"{mode} and all", [verdict(repo, mode, options), verdict(repo, "all", options)])
+    return combine(f"{mode} and all", [verdict(repo, mode, options), verdict(repo, "all", options)])

@@ -64,7 +64,7 @@ def _root_of(file: Path) -> Path:
 
 
 def _audit_tracked(rules: LockfilePolicy) -> Audit:
-    from forge_hooks.gate import tracked_files
+    from forge_hooks.events.local import tracked_files
     from forge_hooks.git.repository import Repository
 
     repo = Repository()

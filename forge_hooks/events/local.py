@@ -1,6 +1,6 @@
 """The changes that a clone can name by itself: what is staged, the work tree, and a range."""
 
-from forge_hooks.change import Change
+from forge_hooks.change import Change, GitSnapshot
 from forge_hooks.errors import CannotCheckError, UsageError
 from forge_hooks.git import trees
 from forge_hooks.git.branches import branch_named_by, branch_tip, default_branch
@@ -20,6 +20,12 @@ def staged(repo: Repository, branch: str | None = None, target: str | None = Non
 def worktree(repo: Repository, branch: str | None = None, target: str | None = None) -> Change:
     head = repo.head()
     return _uncommitted(repo, "worktree", head, worktree_changes(repo, head), branch, target)
+
+
+def tracked_files(repo: Repository, *, untracked: bool = False) -> GitSnapshot:
+    """Every tracked file as it is in the work tree."""
+    head = repo.head()
+    return GitSnapshot(repo, head, worktree_changes(repo, head, untracked=untracked))
 
 
 def _uncommitted(

@@ -1,14 +1,18 @@
 """A change is judged by its base's policy, so an edit of the policy has to land first. This says how."""
 
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from forge_hooks.change import Change
-from forge_hooks.errors import ForgeError
+from forge_hooks.errors import ForgeError, PolicyError
+from forge_hooks.findings import Finding, Report
 from forge_hooks.git.branches import default_remote, tracked_branches
 from forge_hooks.git.history import first_parent_line
 from forge_hooks.git.trees import diff, entry_at
 from forge_hooks.policy.model import POLICY_FILE, Policy
-from forge_hooks.policy.source import policy_at
+from forge_hooks.policy.source import policy_at, worktree_policy
 from forge_hooks.text import pathspec, quote
 
 _FILE = pathspec(POLICY_FILE)
@@ -16,8 +20,11 @@ _COMMIT = "git commit -m 'Set the forge-hooks policy'"
 
 COMMIT_POLICY = f"git add {_FILE} && {_COMMIT} {_FILE}"
 
+JudgeUnder = Callable[[Policy], Report]
+"""What the lockfile and scope gates would say of the change under another policy."""
 
-class RemotePolicy(NamedTuple):
+
+class _RemotePolicy(NamedTuple):
     """The policy that will judge the push, where this branch has edited it since."""
 
     policy: Policy
@@ -25,7 +32,39 @@ class RemotePolicy(NamedTuple):
     branch: str
 
 
-def policy_awaiting_edit(change: Change) -> RemotePolicy | None:
+def pointing_at_policy_edit(
+    change: Change, report: Report, governing: Policy, own: Policy | None, judge_under: JudgeUnder
+) -> Iterable[Finding]:
+    """The findings; those that the change's own policy would lift get the fix of landing that policy."""
+    if report.status != "refused":
+        return report.findings
+    if change.head is None and not change.deletes_ref and (change.repo.root / POLICY_FILE).exists():
+        with suppress(PolicyError):
+            own = worktree_policy(change.repo)
+    if own is None or own == governing:
+        return report.findings
+    lifted = _refusals(report) - _refusals(judge_under(own))
+    fix = _fix_for_unlanded_edit(change) if lifted else None
+    return [replace(finding, fix=fix) if finding.identity in lifted else finding for finding in report.findings]
+
+
+def refused_at_push(change: Change, report: Report, judge_under: JudgeUnder) -> Iterator[Finding]:
+    """Warnings for what passes at commit only because of a policy edit that the remote does not have yet."""
+    awaited = _policy_awaiting_edit(change) if change.mode == "staged" else None
+    if awaited is None:
+        return
+    refused_now = _refusals(report)
+    if later := [finding for finding in judge_under(awaited.policy).errors if finding.identity not in refused_now]:
+        command = _landing_push(change, awaited.remote, awaited.branch)
+        fix = f"a push is judged by the {POLICY_FILE} on {awaited.remote}/{awaited.branch}; land yours first: {command}"
+        yield from (replace(finding, severity="warning", fix=fix) for finding in later)
+
+
+def _refusals(report: Report) -> set[tuple[object, ...]]:
+    return {finding.identity for finding in report.errors}
+
+
+def _policy_awaiting_edit(change: Change) -> _RemotePolicy | None:
     repo = change.repo
     remote = default_remote(repo, change.branch)
     if remote is None or change.base is None:
@@ -38,12 +77,12 @@ def policy_awaiting_edit(change: Change) -> RemotePolicy | None:
             return None
         if ours == entry_at(repo, repo.merge_base(tracked.tips[branch], change.base), POLICY_FILE):
             return None
-        return RemotePolicy(policy_at(repo, tracked.tips[branch]), remote, branch)
+        return _RemotePolicy(policy_at(repo, tracked.tips[branch]), remote, branch)
     except ForgeError:
         return None  # This only feeds an early warning; the push itself reports such a fault.
 
 
-def fix_for_unlanded_edit(change: Change) -> str:
+def _fix_for_unlanded_edit(change: Change) -> str:
     if change.head is None:
         return (
             f"the edited {POLICY_FILE} allows this, but it counts only once it has landed. Commit it alone, and push "
@@ -51,10 +90,10 @@ def fix_for_unlanded_edit(change: Change) -> str:
         )
     remote = change.remote or default_remote(change.repo, change.target) or "origin"
     branch = change.default_branch or change.target or "main"
-    return f"this change's own {POLICY_FILE} allows this; land that first: {landing_push(change, remote, branch)}"
+    return f"this change's own {POLICY_FILE} allows this; land that first: {_landing_push(change, remote, branch)}"
 
 
-def landing_push(change: Change, remote: str, branch: str) -> str:
+def _landing_push(change: Change, remote: str, branch: str) -> str:
     """The command that puts the change's policy, and nothing else, on the default branch."""
     repo, tip = change.repo, change.authored_head or change.base
     landed = change.policy_commit if change.head else repo.ref(f"refs/remotes/{remote}/{branch}")

@@ -59,7 +59,7 @@ class Hearing:
         return self._report([*self._unseen(subject), *self._fix_list(subject), *self._stopped(subject)])
 
     def failure(self, error: NoVerdictError) -> Report:
-        finding = Finding(gate="review", code=error.code, message=error.message, fix=error.fix)
+        finding = Finding.of_error(error, "review")
         return self._report([finding], None if isinstance(error, RefusedError) else error.exit_code)
 
     def _report(self, findings: list[Finding], failure: int | None = None) -> Report:

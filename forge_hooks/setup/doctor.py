@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from forge_hooks.errors import CannotCheckError, ForgeError, PolicyError
-from forge_hooks.findings import Finding, Report
+from forge_hooks.findings import Finding
 from forge_hooks.git.branches import default_branch, own_branches
 from forge_hooks.git.narrow_clone import widening
 from forge_hooks.git.remote import live_branches
@@ -57,7 +57,7 @@ def _policy_problems(repo: Repository, commit: str | None, fault: PolicyError | 
         except PolicyError as error:
             fault = error
     if fault:
-        return Report.of_error("doctor", fault).findings
+        return [Finding.of_error(fault)]
     if entry_at(repo, commit, POLICY_FILE):
         return ()
     written = repo.work_dir and (repo.work_dir / POLICY_FILE).exists()

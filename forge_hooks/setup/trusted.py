@@ -1,7 +1,7 @@
 """Which sources a repository uses, and adding one to the policy."""
 
 from forge_hooks.addresses import parse_prefix
-from forge_hooks.gate import tracked_files
+from forge_hooks.events.local import tracked_files
 from forge_hooks.git.repository import Repository
 from forge_hooks.lockfiles.survey import Source, survey
 from forge_hooks.policy.edit import editing, extend, table

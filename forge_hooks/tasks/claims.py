@@ -21,7 +21,7 @@ class Claims:
         self._here = from_root(root, str(here))
         self._changed: dict[str, list[str]] = {}
         """Each changed path, and each folder above one, to the changed paths that it stands for."""
-        for path in (path for paths in report.scope.values() for path in paths):
+        for path in report.paths:
             for name in (path, *(prefix[:-1] or "." for prefix in prefixes(path))):
                 self._changed.setdefault(self._fold(name), []).append(path)
         self._names = {*map(self._fold, existing), *self._changed} - {"."}
@@ -34,7 +34,7 @@ class Claims:
             covered.update(paths)
             if not paths:
                 yield _untouched(self._readings(item)[-1 if "\\" in item else 0])
-        for path in sorted({path for paths in self._report.scope.values() for path in paths} - covered):
+        for path in sorted(set(self._report.paths) - covered):
             yield _undeclared(path)
 
     def _is_known(self, text: str) -> bool:

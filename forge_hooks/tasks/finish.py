@@ -80,7 +80,7 @@ def _detached(space: Workspace, current: Pass) -> Iterator[Finding]:
 
 
 def _abandoned(current: Pass, report: Report) -> Finding:
-    paths = sorted(path for paths in report.scope.values() for path in paths)
+    paths = sorted(report.paths)
     named = ", ".join(paths[:_PATHS_NAMED]) + (", ..." if len(paths) > _PATHS_NAMED else "")
     changes = f"{count(len(paths), 'file')} changed: {named}" if paths else "no file changed"
     return Finding(

@@ -22,7 +22,7 @@ def summary(current: Pass, undone: Undone | None = None) -> Iterator[str]:
     """Six lines at most, whatever happened: an agent's caller reads this into a limited context."""
     assert current.ending
     report, markers = current.ending.report, current.ending.markers
-    errors = [finding for finding in report.findings if finding.severity == "error"]
+    errors = report.errors
     others = [
         finding for finding in (*report.findings, *(undone.warnings if undone else ())) if finding.severity == "warning"
     ]

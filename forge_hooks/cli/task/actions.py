@@ -29,7 +29,7 @@ def perform(args: argparse.Namespace) -> int:
     except refusals.RefusedError as error:
         if args.format == "text":
             raise
-        finding = Finding(gate="scope", code=error.code, message=error.message, fix=error.fix)
+        finding = Finding.of_error(error, "scope")
         return print_report(Report(mode="task", findings=(finding,)), args.format)
     except OSError as error:
         cause = f"{error.strerror}: {error.filename}" if error.filename else str(error)
