@@ -39,3 +39,19 @@ class PolicyError(UsageError):
 
 class CannotCheckError(ForgeError):
     """Something that the verdict depends on could not be seen."""
+
+
+def explained(error: Exception, fix_for_a_bug: str) -> ForgeError:
+    """Any exception as a failure that can be reported."""
+    if isinstance(error, ForgeError):
+        return error
+    if isinstance(error, OSError):
+        return CannotCheckError(cause_of(error))
+    if isinstance(error, MemoryError):
+        return CannotCheckError("there is not enough memory for this input")
+    message = f"a fault in forge-hooks itself: {type(error).__name__}: {error}"
+    return CannotCheckError(message, fix_for_a_bug, code="internal-error")
+
+
+def cause_of(error: OSError) -> str:
+    return f"{error.strerror}: {error.filename}" if error.filename else str(error)

@@ -1,7 +1,8 @@
-"""Keeping text from a repository harmless: on a terminal, in a pasted command and in a log."""
+"""Text from a user or a repository: decoding it, and keeping it harmless on a terminal, in a command and in a log."""
 
 import re
 import shlex
+from collections.abc import Sequence
 
 LOG_COMMAND = re.compile(r"(##(?:vso)?)\[")
 """CI runners obey this anywhere in a line of a job's log."""
@@ -11,6 +12,19 @@ _USER_INFO = re.compile(r"(?<=://)[^/\s\"]+@")
 _SECRET_PARAMETER = re.compile(
     r"([?&][\w.-]{0,40}(?:token|secret|password|passwd|signature|credential|key|sig|auth)=)[^&#\s\"']+", re.IGNORECASE
 )
+
+
+def is_utf16(data: bytes) -> bool:
+    return data.startswith((b"\xff\xfe", b"\xfe\xff"))
+
+
+def decode_saved(data: bytes, errors: str = "strict") -> str:
+    """A file as editors and PowerShell save one: UTF-8, or UTF-16 with its byte-order mark. The mark is dropped."""
+    return data.decode("utf-16" if is_utf16(data) else "utf-8-sig", errors)
+
+
+def harmless(text: str) -> str:
+    return visible(redact(text))
 
 
 def visible(text: str) -> str:
@@ -61,3 +75,13 @@ def redact(text: str) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """As in "a, b, ..."."""
+    return ", ".join(names[:most]) + (", ..." if len(names) > most else "")
+
+
+def few_and_more(names: Sequence[str], most: int) -> str:
+    """As in "a, b and 3 more"."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

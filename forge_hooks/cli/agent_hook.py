@@ -6,8 +6,8 @@ import sys
 from typing import TYPE_CHECKING
 
 from forge_hooks.cli.reporting import write
-from forge_hooks.errors import CannotCheckError, ForgeError, UsageError
-from forge_hooks.findings import Report
+from forge_hooks.errors import CannotCheckError, ForgeError, UsageError, explained
+from forge_hooks.findings import Finding
 from forge_hooks.output.text import paragraphs
 from forge_hooks.text import visible
 
@@ -43,7 +43,7 @@ def _reply(agent: str) -> "Reply":
             import traceback
 
             traceback.print_exc()
-        reason = paragraphs(Report.of_error("agent", _explained(error)).findings).removesuffix("\n")
+        reason = paragraphs([Finding.of_error(_for_an_agent(error))]).removesuffix("\n")
     return event.refuse(reason) if reason else event.allow()
 
 
@@ -60,13 +60,7 @@ def _objection(event: "Event") -> str:
     return text + _AT_A_STOP if text and event.is_stop else text.removesuffix("\n")
 
 
-def _explained(error: Exception) -> ForgeError:
-    if isinstance(error, ForgeError):
-        return error
+def _for_an_agent(error: Exception) -> ForgeError:
     if isinstance(error, OSError | UnicodeError | ImportError):
         return CannotCheckError(str(error), "forge-hooks doctor")
-    return CannotCheckError(
-        f"a fault in forge-hooks itself: {type(error).__name__}: {error}",
-        "tell the user; FORGE_HOOKS_DEBUG=1 shows the details",
-        code="internal-error",
-    )
+    return explained(error, "tell the user; FORGE_HOOKS_DEBUG=1 shows the details")

@@ -10,7 +10,7 @@ from typing import Any
 
 from forge_hooks.cli.parser import Parser
 from forge_hooks.cli.reporting import format_named_in, report_error, write
-from forge_hooks.errors import CannotCheckError, ForgeError
+from forge_hooks.errors import explained
 from forge_hooks.version import __version__
 
 COMMANDS = {
@@ -63,27 +63,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         if os.environ.get("FORGE_HOOKS_DEBUG"):
             raise
         mode = getattr(args, "mode", None) or command or "usage"
-        return report_error(_explained(error), mode, getattr(args, "format", None) or format_named_in(words))
+        failure = explained(error, "run it again with FORGE_HOOKS_DEBUG=1 for the details, and report them")
+        return report_error(failure, mode, getattr(args, "format", None) or format_named_in(words))
     finally:
         write("", sys.stdout)
 
 
 def _module(command: str) -> Any:
     return import_module(f"forge_hooks.cli.{command}")
-
-
-def _explained(error: Exception) -> ForgeError:
-    if isinstance(error, ForgeError):
-        return error
-    if isinstance(error, OSError):
-        return CannotCheckError(f"{error.strerror}: {error.filename}" if error.filename else str(error))
-    if isinstance(error, MemoryError):
-        return CannotCheckError("there is not enough memory for this input")
-    return CannotCheckError(
-        f"a fault in forge-hooks itself: {type(error).__name__}: {error}",
-        "run it again with FORGE_HOOKS_DEBUG=1 for the details, and report them",
-        code="internal-error",
-    )
 
 
 def _prepare_streams() -> None:

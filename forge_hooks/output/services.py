@@ -7,15 +7,11 @@ from collections.abc import Iterable, Iterator
 
 from forge_hooks.findings import Finding
 from forge_hooks.policy.model import POLICY_FILE
-from forge_hooks.text import redact, visible
-
-
-def clean(text: str) -> str:
-    return visible(redact(text))
+from forge_hooks.text import harmless
 
 
 def explained(finding: Finding) -> str:
-    return clean(finding.message) + (f"; fix: {clean(finding.fix)}" if finding.fix else "")
+    return harmless(finding.message) + (f"; fix: {harmless(finding.fix)}" if finding.fix else "")
 
 
 def place(finding: Finding) -> tuple[str, int]:

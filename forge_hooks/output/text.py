@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 from forge_hooks.findings import Finding, Report
-from forge_hooks.text import count, redact, visible
+from forge_hooks.text import count, first_few, harmless, visible
 
 _NAMES_SHOWN = 12
 _EXCERPT_WIDTH = 200
@@ -35,11 +35,10 @@ def grouped(findings: Iterable[Finding]) -> list[list[Finding]]:
     return list(groups.values())
 
 
-def others(group: list[Finding]) -> str:
+def _others(group: list[Finding]) -> str:
     """The rest of a group, in a few words."""
     names = list(dict.fromkeys(finding.package or finding.path or "" for finding in group[1:]))
-    listed = ", ".join(names[:_NAMES_SHOWN]) + (", ..." if len(names) > _NAMES_SHOWN else "")
-    return f"and {len(group) - 1} more {group[0].cause}: {listed}"
+    return f"and {len(group) - 1} more {group[0].cause}: {first_few(names, _NAMES_SHOWN)}"
 
 
 def summary(report: Report, colour: bool = False) -> str:
@@ -53,23 +52,19 @@ def summary(report: Report, colour: bool = False) -> str:
 
 def _paragraph(group: list[Finding], colour: bool) -> Iterator[str]:
     first = group[0]
-    yield f"{_paint(f'{first.severity}[{first.code}]', first.severity, colour)}: {_clean(first.message)}"
+    yield f"{_paint(f'{first.severity}[{first.code}]', first.severity, colour)}: {harmless(first.message)}"
     place = (first.path or "") + (f":{first.line}" if first.path and first.line else "")
     if first.ref:
         place = f"{place} ({first.ref})" if place else first.ref
     if place:
         yield f"  --> {visible(place)}"
     if first.excerpt:
-        excerpt = _clean(first.excerpt.strip())
+        excerpt = harmless(first.excerpt.strip())
         yield f"   |  {excerpt[:_EXCERPT_WIDTH]}{'...' if len(excerpt) > _EXCERPT_WIDTH else ''}"
     if len(group) > 1:
-        yield f"   = {_clean(others(group))}"
+        yield f"   = {harmless(_others(group))}"
     if first.fix:
-        yield f"   = fix: {_clean(first.fix)}"
-
-
-def _clean(text: str) -> str:
-    return visible(redact(text))
+        yield f"   = fix: {harmless(first.fix)}"
 
 
 def _paint(text: str, meaning: str, colour: bool) -> str:

@@ -1,5 +1,6 @@
 """Editing the work tree's policy, with its comments and layout kept."""
 
+import codecs
 import secrets
 from collections.abc import Iterator, MutableMapping
 from contextlib import contextmanager
@@ -14,8 +15,6 @@ from forge_hooks.policy.load import decode_policy, load_policy, read_policy_file
 from forge_hooks.policy.model import POLICY_FILE, POLICY_VERSION
 
 Table = MutableMapping[str, Any]
-
-_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
 def new_id() -> str:
@@ -33,8 +32,8 @@ def editing(root: Path) -> Iterator[tomlkit.TOMLDocument]:
     document = tomlkit.parse(text.replace("\r\n", "\n").removesuffix("\n") + "\n")
     yield document
     edited = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n").encode()
-    if data.startswith(_BYTE_ORDER_MARK):
-        edited = _BYTE_ORDER_MARK + edited
+    if data.startswith(codecs.BOM_UTF8):
+        edited = codecs.BOM_UTF8 + edited
     load_policy(edited)
     if edited != original:
         write_atomically(file, edited)

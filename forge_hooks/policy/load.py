@@ -10,6 +10,7 @@ from typing import Any
 
 from forge_hooks.errors import PolicyError, UsageError
 from forge_hooks.policy.model import POLICY_FILE, Policy, policy_from_document
+from forge_hooks.text import decode_saved
 from forge_hooks.version import __version__
 
 MAX_POLICY_BYTES = 1 << 20
@@ -65,7 +66,7 @@ def refuse_oversized(size: int, name: str) -> None:
 def decode_policy(data: bytes, name: str) -> str:
     refuse_oversized(len(data), name)
     try:
-        return data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+        return decode_saved(data)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise PolicyError(f"{name} is not UTF-8 text", "save it as UTF-8", path=name, line=line) from error

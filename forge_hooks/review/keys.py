@@ -11,6 +11,7 @@ from forge_hooks.errors import CannotCheckError, UsageError
 from forge_hooks.git.repository import Repository
 from forge_hooks.review import sshsig
 from forge_hooks.sshkeys import PublicKey, Wire, key_from_blob, parse_public_key
+from forge_hooks.text import decode_saved
 
 KEY_VARIABLE = "FORGE_HOOKS_KEY"
 
@@ -57,8 +58,7 @@ def find_key(repo: Repository, given: str | None = None) -> SigningKey:
 def read_key_text(file: Path) -> str:
     with open(file, "rb") as stream:
         data = stream.read(_MAX_KEY_BYTES)
-    text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", "replace")
-    return text.replace("\r\n", "\n").strip() + "\n"
+    return decode_saved(data, "replace").replace("\r\n", "\n").strip() + "\n"
 
 
 def _git_signing_key(repo: Repository) -> str | None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, get_args
 
 from forge_hooks.git.objects import EXECUTABLE, FILE, SUBMODULE, SYMLINK, decode_name, encode_name
+from forge_hooks.unique import unique_keys
 
 FORMAT_VERSION = 1
 
@@ -94,7 +95,7 @@ def encode_record(record: Record) -> bytes:
 def decode_record(payload: bytes) -> Record:
     """ValueError names what is wrong."""
     try:
-        document = json.loads(payload.decode(), object_pairs_hook=_without_duplicates)
+        document = json.loads(payload.decode(), object_pairs_hook=unique_keys)
     except RecursionError as error:
         raise ValueError("it is nested too deeply") from error
     version = _number(document.get("version") if isinstance(document, dict) else None, "version", 1)
@@ -110,7 +111,7 @@ def decode_record(payload: bytes) -> Record:
         base=None if document["base"] is None else _text(document["base"], "base", _OBJECT_ID),
         signer=_text(document["signer"], "signer", _FINGERPRINT),
         time=_number(document["time"], "time", 0),
-        files=_without_duplicates([_file(item) for item in _list(document["files"])]),
+        files=unique_keys([_file(item) for item in _list(document["files"])]),
         findings=tuple(map(_remark, _list(document["findings"]))),
         closes=tuple(_text(item, "closes", _FINDING_ID) for item in _list(document["closes"])),
         seen=tuple(_text(item, "seen", _SHA256) for item in _list(document["seen"])),
@@ -171,13 +172,6 @@ def _remark(item: Any) -> Remark:
     _object(item, "path line text")
     line = None if item["line"] is None else _number(item["line"], "line", 1)
     return Remark(_name(item["path"]), line, _text(item["text"], "text"))
-
-
-def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found = dict(pairs)
-    if len(found) != len(pairs):
-        raise ValueError("it names a key or a file twice")
-    return found
 
 
 def _object(value: Any, fields: str) -> None:

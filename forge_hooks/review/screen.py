@@ -1,6 +1,5 @@
 """What a reviewer reads before signing."""
 
-import codecs
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -16,7 +15,7 @@ from forge_hooks.review.proposal import Fate
 from forge_hooks.review.record import Edit, Version
 from forge_hooks.review.signing import own_records
 from forge_hooks.review.subject import Subject
-from forge_hooks.text import count, redact, visible
+from forge_hooks.text import count, is_utf16, redact, visible
 
 _MODE_NAMES = {FILE: "file", EXECUTABLE: "executable", SYMLINK: "symlink", SUBMODULE: "submodule"}
 # Python calls these printable, but they have no shape: fillers, joiners and variation selectors.
@@ -106,7 +105,7 @@ def _difference(subject: Subject, old: Version | None, new: Version | None) -> I
 
 def _from_utf16(content: bytes) -> bytes | None:
     """Windows tools write scripts so."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if is_utf16(content):
         with suppress(UnicodeError):
             decoded = content.decode("utf-16").encode()
             return None if is_binary(decoded) else decoded

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from forge_hooks.review.record import Remark
+from forge_hooks.unique import RepeatedKeyError, unique_keys
 
 MAX_ANSWER_BYTES = 16 << 20
 SCHEMA_FILE = Path(__file__).with_name("answer.schema.json")
@@ -65,16 +66,12 @@ def _parsed(output: bytes) -> Any:
     if not output.strip():
         raise NoAnswerError("printed nothing")
     try:
-        return json.loads(output, object_pairs_hook=_unique)
+        return json.loads(output, object_pairs_hook=unique_keys)
+    except RepeatedKeyError as error:
+        raise NoAnswerError("gave a key twice") from error
     except (ValueError, RecursionError) as error:
         start = output.strip()[:60].decode("utf-8", "replace")
         raise NoAnswerError(f"did not print one JSON object and nothing else; its output starts: {start}") from error
-
-
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(dict(pairs)) != len(pairs):
-        raise NoAnswerError("gave a key twice")
-    return dict(pairs)
 
 
 def _validate(document: Any, hunk_count: int) -> None:

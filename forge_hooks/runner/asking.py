@@ -15,7 +15,7 @@ from forge_hooks.runner.process import Finished, cleaning_up_on_signals, run_rev
 from forge_hooks.runner.remarks import placed
 from forge_hooks.runner.secrets import Secrets
 from forge_hooks.runner.watch import Watch
-from forge_hooks.text import quote
+from forge_hooks.text import few_and_more, quote
 
 _NAMES_SHOWN = 5
 
@@ -89,9 +89,8 @@ def _read_only(name: str, watch: Watch) -> Iterator[None]:
         yield
     finally:
         if written := watch.written():
-            more = f" and {len(written) - _NAMES_SHOWN} more" if len(written) > _NAMES_SHOWN else ""
             raise RefusedError(
-                f"the run of {name} does not count; changed during it: {', '.join(written[:_NAMES_SHOWN])}{more}",
+                f"the run of {name} does not count; changed during it: {few_and_more(written, _NAMES_SHOWN)}",
                 "look at `git status`, and take the reviewer's right to write away; "
                 "if something else wrote it, run again",
                 code="reviewer-not-read-only",

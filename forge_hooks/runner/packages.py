@@ -7,7 +7,7 @@ from forge_hooks.change import Change
 from forge_hooks.lockfiles.entries import Entry, Lockfile
 from forge_hooks.lockfiles.reading import read_lockfile
 from forge_hooks.lockfiles.table import REQUIREMENTS, format_of
-from forge_hooks.text import redact, visible
+from forge_hooks.text import harmless
 
 _Packages = dict[tuple[str, str], set[tuple[str, str]]]
 """For each name and version: where it comes from, in short and in full."""
@@ -22,9 +22,7 @@ def package_lines(change: Change, path: str) -> list[str]:
     if any(lock and (lock.unreadable or lock.unsupported or lock.faults) for lock in locks):
         return []
     before, after = map(_packages, locks)
-    return [
-        visible(redact(line)) for key in sorted(before.keys() | after.keys()) for line in _lines(key, before, after)
-    ]
+    return [harmless(line) for key in sorted(before.keys() | after.keys()) for line in _lines(key, before, after)]
 
 
 def _packages(lock: Lockfile | None) -> _Packages:

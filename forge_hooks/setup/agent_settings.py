@@ -8,6 +8,7 @@ from typing import Any
 
 from forge_hooks.errors import UsageError
 from forge_hooks.files import write_atomically
+from forge_hooks.unique import unique_keys
 
 
 class SettingsFile:
@@ -20,7 +21,7 @@ class SettingsFile:
             data = self.path.read_bytes() if os.path.lexists(self.path) else b""
             self._encoding = json.detect_encoding(data)
             self._text = data.decode(self._encoding)
-            document = json.loads(self._text, object_pairs_hook=_unique) if self._text.strip() else {}
+            document = json.loads(self._text, object_pairs_hook=unique_keys) if self._text.strip() else {}
         except json.JSONDecodeError as error:
             raise self._broken(f"it is not valid JSON: {error.msg}", error.lineno) from error
         except (OSError, ValueError, RecursionError) as error:
@@ -49,12 +50,3 @@ class SettingsFile:
             path=self.name,
             line=line,
         )
-
-
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in found:
-            raise ValueError(f"it holds the key `{key}` twice")
-        found[key] = value
-    return found

@@ -13,7 +13,7 @@ from forge_hooks.tasks.markers import added_markers
 from forge_hooks.tasks.record import Ending, Pass
 from forge_hooks.tasks.verdict import judge
 from forge_hooks.tasks.workspace import Workspace
-from forge_hooks.text import count, quote
+from forge_hooks.text import count, first_few, quote
 
 _PATHS_NAMED = 10
 
@@ -81,8 +81,7 @@ def _detached(space: Workspace, current: Pass) -> Iterator[Finding]:
 
 def _abandoned(current: Pass, report: Report) -> Finding:
     paths = sorted(report.paths)
-    named = ", ".join(paths[:_PATHS_NAMED]) + (", ..." if len(paths) > _PATHS_NAMED else "")
-    changes = f"{count(len(paths), 'file')} changed: {named}" if paths else "no file changed"
+    changes = f"{count(len(paths), 'file')} changed: {first_few(paths, _PATHS_NAMED)}" if paths else "no file changed"
     return Finding(
         gate="scope",
         code="task-abandoned",

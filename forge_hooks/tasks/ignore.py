@@ -4,6 +4,7 @@ Git can only answer by the files as they are now. A task is judged by the rules 
 could hide a file by ignoring it.
 """
 
+import codecs
 import re
 import string
 from collections.abc import Sequence
@@ -62,7 +63,7 @@ class IgnoreRules:
         self._rules: dict[str, list[_Rule]] = {}
 
     def add(self, prefix: str, data: bytes) -> None:
-        self.texts[prefix] = self.texts.get(prefix, "") + data.removeprefix(b"\xef\xbb\xbf").decode("latin-1") + "\n"
+        self.texts[prefix] = self.texts.get(prefix, "") + data.removeprefix(codecs.BOM_UTF8).decode("latin-1") + "\n"
         self._rules.pop(prefix, None)
 
     def excludes(self, path: str, is_folder: bool) -> bool:

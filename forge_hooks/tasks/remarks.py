@@ -11,7 +11,7 @@ from forge_hooks.tasks.record import Pass
 from forge_hooks.tasks.start import has_committed_policy
 from forge_hooks.tasks.verdict import classifier_of
 from forge_hooks.tasks.workspace import Workspace
-from forge_hooks.text import count
+from forge_hooks.text import count, first_few
 
 
 def remarks(space: Workspace, current: Pass) -> Iterator[str]:
@@ -19,8 +19,8 @@ def remarks(space: Workspace, current: Pass) -> Iterator[str]:
     if current.first != current.number:
         if paths := _refused_between_passes(space, current):
             yield (
-                f"{count(len(paths), 'file')} outside the scope changed since the task's last pass ({min(paths)}"
-                f"{', ...' if len(paths) > 1 else ''}); --continue blames the task for that, and --new does not"
+                f"{count(len(paths), 'file')} outside the scope changed since the task's last pass "
+                f"({first_few(sorted(paths), 1)}); --continue blames the task for that, and --new does not"
             )
     elif not has_committed_policy(repo):
         if (repo.root / POLICY_FILE).exists():

@@ -6,7 +6,7 @@ from forge_hooks.findings import Finding
 from forge_hooks.tasks.history import latest_failure
 from forge_hooks.tasks.record import Ending, Pass
 from forge_hooks.tasks.undo import Undone
-from forge_hooks.text import count
+from forge_hooks.text import count, few_and_more
 
 _NAMES_SHOWN = 3
 
@@ -92,5 +92,4 @@ def _marker_totals(ending: Ending) -> str:
 
 
 def _some(names: Sequence[str]) -> str:
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+    return few_and_more(names, _NAMES_SHOWN)

@@ -20,7 +20,7 @@ from forge_hooks.review.log import Event, read_log
 from forge_hooks.review.store import Store, known_tips, store_remote
 from forge_hooks.review.subject import present_policy
 from forge_hooks.review.sync import publish
-from forge_hooks.text import count, quote, redact, well_formed
+from forge_hooks.text import count, first_few, quote, redact, well_formed
 
 _PATHS_SHOWN = 6
 
@@ -79,7 +79,7 @@ def _when(event: Event) -> str:
 def _lines(event: Event) -> Iterator[str]:
     record = event.record
     who = f"{event.reviewer.name} ({event.reviewer.kind})" if event.reviewer else f"unlisted key {record.signer}"
-    paths = ", ".join(list(record.files)[:_PATHS_SHOWN]) + (", ..." if len(record.files) > _PATHS_SHOWN else "")
+    paths = first_few(list(record.files), _PATHS_SHOWN)
     yield f"{_when(event)} {event.id[:12]} {record.kind:<7} by {who} for {record.target}: {paths}"
     for number, (path, line, text) in enumerate(record.findings, 1):
         yield f"    finding {event.id[:12]}-{number}: {path}{f':{line}' if line else ''}: {text}"

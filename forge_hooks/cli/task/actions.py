@@ -10,7 +10,7 @@ from pathlib import Path
 
 from forge_hooks.cli.reporting import print_report, say
 from forge_hooks.cli.task import printing
-from forge_hooks.errors import CannotCheckError, UsageError
+from forge_hooks.errors import CannotCheckError, UsageError, cause_of
 from forge_hooks.findings import Finding, Report
 from forge_hooks.git.objects import decode_name
 from forge_hooks.git.repository import Repository
@@ -21,6 +21,7 @@ from forge_hooks.tasks.record import Pass
 from forge_hooks.tasks.remarks import remarks
 from forge_hooks.tasks.status import status_report
 from forge_hooks.tasks.workspace import Workspace, locked
+from forge_hooks.text import decode_saved, is_utf16
 
 
 def perform(args: argparse.Namespace) -> int:
@@ -32,10 +33,9 @@ def perform(args: argparse.Namespace) -> int:
         finding = Finding.of_error(error, "scope")
         return print_report(Report(mode="task", findings=(finding,)), args.format)
     except OSError as error:
-        cause = f"{error.strerror}: {error.filename}" if error.filename else str(error)
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         remedy = "make room on the disk" if full else "see that it and its folder can be written"
-        raise CannotCheckError(cause, f"{remedy}, then run the command again") from error
+        raise CannotCheckError(cause_of(error), f"{remedy}, then run the command again") from error
 
 
 def _start(repo: Repository, args: argparse.Namespace) -> int:
@@ -163,4 +163,4 @@ def _request(args: argparse.Namespace) -> start.Request:
 
 def _standard_input() -> str:
     data = sys.stdin.buffer.read() if sys.stdin else b""
-    return data.decode("utf-16", "replace") if data.startswith((b"\xff\xfe", b"\xfe\xff")) else decode_name(data)
+    return decode_saved(data, "replace") if is_utf16(data) else decode_name(data)
