@@ -3,7 +3,7 @@
 import argparse
 
 from forge_hooks.cli.options import add_allow_option, add_only_option
-from forge_hooks.cli.parser import set_examples
+from forge_hooks.cli.parser import add_command, set_examples
 from forge_hooks.cli.reporting import add_format_option
 
 AGENTS = ("claude", "codex", "cursor")
@@ -20,17 +20,16 @@ _GIT_HOOKS = {
 def configure(parser: argparse.ArgumentParser) -> None:
     hooks = parser.add_subparsers(dest="hook", metavar="HOOK", required=True)
     for name, summary in _GIT_HOOKS.items():
-        hook = hooks.add_parser(name, help=summary, description=summary)
+        hook = add_command(hooks, name, summary, f"hook {name}")
         if name == "pre-push":
             hook.add_argument("remote", nargs="?", default="origin", help="the remote's name, as git passes it")
             hook.add_argument("url", nargs="?", help="its address, as git passes it")
         add_only_option(hook)
         add_allow_option(hook)
         add_format_option(hook)
-        set_examples(hook, f"hook {name}")
     for name in AGENTS:
         summary = f"judge an action of the {name} agent; its event is standard input"
-        set_examples(hooks.add_parser(name, help=summary, description=summary), f"hook {name}")
+        add_command(hooks, name, summary, f"hook {name}")
     set_examples(parser, "hook pre-commit")
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
-from forge_hooks.cli.parser import Parser
+from forge_hooks.cli.parser import Parser, add_command
 from forge_hooks.cli.reporting import format_named_in, report_error, write
 from forge_hooks.errors import explained
 from forge_hooks.version import __version__
@@ -42,7 +42,7 @@ def build_parser(command: str | None) -> Parser:
     parser.add_argument("--version", action="version", version=f"forge-hooks {__version__}")
     commands = parser.add_subparsers(dest="command_name", metavar="COMMAND", required=True)
     for name in [command] if command in COMMANDS else COMMANDS:
-        subparser = commands.add_parser(name, help=COMMANDS[name], description=COMMANDS[name])
+        subparser = add_command(commands, name, COMMANDS[name])
         if name == command:
             _module(name).configure(subparser)
     return parser

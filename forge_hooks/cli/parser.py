@@ -16,6 +16,14 @@ class Parser(argparse.ArgumentParser):
         raise UsageError(message, f"{self.prog} --help")
 
 
+def add_command(commands: Any, name: str, summary: str, *examples: str) -> argparse.ArgumentParser:
+    """`commands` is what `add_subparsers` returned, whose type argparse keeps private."""
+    parser: argparse.ArgumentParser = commands.add_parser(name, help=summary, description=summary)
+    if examples:
+        set_examples(parser, *examples)
+    return parser
+
+
 def set_examples(parser: argparse.ArgumentParser, *commands: str) -> None:
     """Each command is given without the leading `forge-hooks`."""
     heading = "example:" if len(commands) == 1 else "examples:"

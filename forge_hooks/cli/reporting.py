@@ -4,12 +4,12 @@ import argparse
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import TextIO
 
 from forge_hooks.errors import ForgeError
-from forge_hooks.findings import Report
+from forge_hooks.findings import Finding, Report
 from forge_hooks.output import FORMATS, text
 from forge_hooks.text import harmless
 
@@ -33,6 +33,11 @@ def print_report(report: Report, format_name: str, text_stream: TextIO | None = 
     else:
         write(import_module(f"forge_hooks.output.{format_name}").render(report), sys.stdout)
     return report.exit_code
+
+
+def print_findings(findings: Iterable[Finding], stream: TextIO) -> None:
+    """As text, with no verdict after them."""
+    write(text.paragraphs(findings, text.wants_colour(stream)), stream)
 
 
 def report_error(error: ForgeError, mode: str, format_name: str) -> int:

@@ -3,7 +3,7 @@
 import argparse
 import os
 
-from forge_hooks.cli.parser import set_examples
+from forge_hooks.cli.parser import add_command, set_examples
 from forge_hooks.cli.reporting import say
 from forge_hooks.git.repository import Repository
 from forge_hooks.policy.model import POLICY_FILE, Policy
@@ -17,9 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     commands = parser.add_subparsers(dest="reviewer_command", metavar="COMMAND", required=True)
 
     def command(name: str, summary: str, example: str) -> argparse.ArgumentParser:
-        added: argparse.ArgumentParser = commands.add_parser(name, help=summary, description=summary)
-        set_examples(added, f"reviewer {name} {example}".strip())
-        return added
+        return add_command(commands, name, summary, f"reviewer {name} {example}".strip())
 
     add = command("add", "add a reviewer, or a key to one; the first turns review on", "lead ~/.ssh/id_ed25519.pub")
     add.add_argument("name", metavar="NAME")
@@ -61,9 +59,11 @@ def run(args: argparse.Namespace) -> int:
 
 def _listing(policy: Policy, only: str | None = None) -> list[str]:
     rows = []
-    for reviewer in (reviewer for reviewer in policy.reviewers if only in (None, reviewer.name)):
-        rows.append(f"{reviewer.name}: {reviewer.kind}{', maintainer' * (reviewer.name in policy.review.maintainers)}")
-        rows += [f"  {key.kind} {key.fingerprint}" for key in map(key_from_line, reviewer.keys)]
+    for reviewer in policy.reviewers:
+        if only in (None, reviewer.name):
+            standing = ", maintainer" if reviewer.name in policy.review.maintainers else ""
+            rows.append(f"{reviewer.name}: {reviewer.kind}{standing}")
+            rows += [f"  {key.kind} {key.fingerprint}" for key in map(key_from_line, reviewer.keys)]
     return rows
 
 

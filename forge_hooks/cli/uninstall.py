@@ -15,6 +15,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     repo = Repository()
-    done = [*uninstall_hooks(repo), *(uninstall_agents(repo) if repo.work_dir else ())]
+    done = [*uninstall_hooks(repo), *uninstall_agents(repo)]
     say(*done or ["No hook of forge-hooks is installed here."])
     return 0

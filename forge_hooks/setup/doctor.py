@@ -45,9 +45,8 @@ def _policy_commit(repo: Repository) -> str | None:
     return own.tips.get(own.find_default() or "")
 
 
-def _agent_hook_problems(repo: Repository) -> Iterator[Finding]:
-    if repo.work_dir:
-        yield from (problem("hook-broken", message, fix) for message, fix in agent_problems(repo))
+def _agent_hook_problems(repo: Repository) -> list[Finding]:
+    return [problem("hook-broken", message, fix) for message, fix in agent_problems(repo)]
 
 
 def _policy_problems(repo: Repository, commit: str | None, fault: PolicyError | None) -> Iterable[Finding]:

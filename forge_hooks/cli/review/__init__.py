@@ -1,37 +1,51 @@
 """`forge-hooks review`."""
 
 import argparse
-from importlib import import_module
-from typing import Any
+from collections.abc import Callable
+from typing import NamedTuple
 
-from forge_hooks.cli.parser import set_examples
+from forge_hooks.cli.parser import add_command, set_examples
+from forge_hooks.cli.review import reading, records, running, settling, verdicts
 
-# Each names a module and, where it holds several commands, the ending of their `configure_` and `run_` functions.
+
+class _Command(NamedTuple):
+    summary: str
+    configure: Callable[[argparse.ArgumentParser], None]
+    run: Callable[[argparse.Namespace], int]
+
+
 _COMMANDS = {
-    "show": ("review.reading:show", "print the change as a reviewer sees it"),
-    "approve": ("review.verdicts:approve", "sign the change as approved"),
-    "reject": ("review.verdicts:reject", "sign the change as rejected, with findings"),
-    "answer": ("review.settling:answer", "close findings whose fix is in another file"),
-    "waive": ("review.settling:waive", "close findings without a fix (human maintainers only)"),
-    "reopen": ("review.settling:reopen", "let agents review a stopped file again (human maintainers only)"),
-    "run": ("review_run", "have a command review the change, and sign its verdict with an agent's key"),
-    "status": ("review.reading:status", "say what each file still needs, and who can give it"),
-    "log": ("review.records:log", "list the records, and how long files waited for humans"),
-    "sync": ("review.records:sync", "fetch the remote's records, and publish the local ones"),
+    "show": _Command("print the change as a reviewer sees it", reading.configure_show, reading.run_show),
+    "approve": _Command("sign the change as approved", verdicts.configure_approve, verdicts.run_approve),
+    "reject": _Command("sign the change as rejected, with findings", verdicts.configure_reject, verdicts.run_reject),
+    "answer": _Command("close findings whose fix is in another file", settling.configure_answer, settling.run_answer),
+    "waive": _Command(
+        "close findings without a fix (human maintainers only)", settling.configure_waive, settling.run_waive
+    ),
+    "reopen": _Command(
+        "let agents review a stopped file again (human maintainers only)",
+        settling.configure_reopen,
+        settling.run_reopen,
+    ),
+    "run": _Command(
+        "have a command review the change, and sign its verdict with an agent's key", running.configure, running.run
+    ),
+    "status": _Command(
+        "say what each file still needs, and who can give it", reading.configure_status, reading.run_status
+    ),
+    "log": _Command("list the records, and how long files waited for humans", records.configure_log, records.run_log),
+    "sync": _Command(
+        "fetch the remote's records, and publish the local ones", records.configure_sync, records.run_sync
+    ),
 }
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     commands = parser.add_subparsers(dest="review_command", metavar="COMMAND", required=True)
-    for name, (_, summary) in _COMMANDS.items():
-        _function(name, "configure")(commands.add_parser(name, help=summary, description=summary))
+    for name, command in _COMMANDS.items():
+        command.configure(add_command(commands, name, command.summary))
     set_examples(parser, "review status", "review approve --key ~/.ssh/id_ed25519")
 
 
 def run(args: argparse.Namespace) -> int:
-    return int(_function(args.review_command, "run")(args))
-
-
-def _function(command: str, verb: str) -> Any:
-    module, _, ending = _COMMANDS[command][0].partition(":")
-    return getattr(import_module(f"forge_hooks.cli.{module}"), f"{verb}_{ending}" if ending else verb)
+    return _COMMANDS[args.review_command].run(args)

@@ -10,6 +10,7 @@ from forge_hooks.findings import Finding, Report
 from forge_hooks.review.check import check_change
 from forge_hooks.review.screen import screen
 from forge_hooks.review.subject import Subject
+from forge_hooks.review.verdict import Standing
 
 
 def configure_show(parser: argparse.ArgumentParser) -> None:
@@ -61,12 +62,21 @@ def _table(subject: Subject, findings: list[Finding]) -> list[str]:
     pending = set(subject.case.paths())
     objected = {finding.path for finding in findings if not finding.code.startswith("review-record-")}
     for path in subject.paths:
-        if path not in pending:
+        if path in pending:
+            rows.append(_row(subject.case.standing(path), passes=path not in objected))
+        else:
             rows.append(f"  no need   {path}")
-            continue
-        standing = subject.case.standing(path)
-        state = "rejected" if standing.vetoes else "stopped" if standing.stopped else "waiting"
-        approvers = ", ".join(sorted(reviewer.name for reviewer in standing.approvers))
-        note = f"approved by {approvers}" if approvers else "" if path in objected else "commit by commit"
-        rows.append(f"  {state if path in objected else 'approved':<9} {path}" + (f" ({note})" if note else ""))
     return rows
+
+
+def _row(standing: Standing, *, passes: bool) -> str:
+    if passes:
+        state = "approved"
+    elif standing.vetoes:
+        state = "rejected"
+    else:
+        state = "stopped" if standing.stopped else "waiting"
+    row = f"  {state:<9} {standing.path}"
+    if approvers := ", ".join(sorted(reviewer.name for reviewer in standing.approvers)):
+        return f"{row} (approved by {approvers})"
+    return f"{row} (commit by commit)" if passes else row

@@ -9,13 +9,12 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from forge_hooks.cli.parser import set_examples
-from forge_hooks.cli.reporting import say, write
+from forge_hooks.cli.reporting import print_findings, say, write
 from forge_hooks.cli.review.common import RUN_CI_AGAIN, note_unfetched_store
 from forge_hooks.errors import UsageError
 from forge_hooks.git.branches import default_branch
 from forge_hooks.git.repository import Repository
 from forge_hooks.output.progress import progress
-from forge_hooks.output.text import paragraphs, wants_colour
 from forge_hooks.review.log import Event, read_log
 from forge_hooks.review.store import Store, known_tips, store_remote
 from forge_hooks.review.subject import present_policy
@@ -35,7 +34,7 @@ def run_log(args: argparse.Namespace) -> int:
     store = Store(repo, known_tips(repo, store_remote(repo)))
     with progress("reading the records"):
         log = read_log(store, present_policy(repo), int(time.time()))
-    write(paragraphs(store.warnings, wants_colour(sys.stderr)), sys.stderr)
+    print_findings(store.warnings, sys.stderr)
     if args.format == "json":
         figures = {"human_interventions": log.interventions, "waiting_seconds": log.waited}
         write(json.dumps({"version": 1, "records": [*map(_json, log.events)], **figures}, indent=2) + "\n", sys.stdout)
@@ -76,6 +75,11 @@ def _when(event: Event) -> str:
     return datetime.fromtimestamp(event.record.time, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
+def _shortened(finding_id: str) -> str:
+    record_id, _, number = finding_id.partition("-")
+    return f"{record_id[:12]}-{number}"
+
+
 def _lines(event: Event) -> Iterator[str]:
     record = event.record
     who = f"{event.reviewer.name} ({event.reviewer.kind})" if event.reviewer else f"unlisted key {record.signer}"
@@ -83,7 +87,7 @@ def _lines(event: Event) -> Iterator[str]:
     yield f"{_when(event)} {event.id[:12]} {record.kind:<7} by {who} for {record.target}: {paths}"
     for number, (path, line, text) in enumerate(record.findings, 1):
         yield f"    finding {event.id[:12]}-{number}: {path}{f':{line}' if line else ''}: {text}"
-    yield from (f"    closes {closed[:12]}{closed[64:]}" for closed in record.closes)
+    yield from (f"    closes {_shortened(closed)}" for closed in record.closes)
     if record.reason:
         yield f"    reason: {record.reason}"
 
@@ -103,6 +107,6 @@ def _json(event: Event) -> dict[str, Any]:
             {"id": f"{event.id[:12]}-{number}", "path": well_formed(path), "line": line, "text": redact(text)}
             for number, (path, line, text) in enumerate(record.findings, 1)
         ],
-        "closes": [closed[:12] + closed[64:] for closed in record.closes],
+        "closes": [_shortened(closed) for closed in record.closes],
         "reason": redact(record.reason),
     }

@@ -2,7 +2,7 @@
 
 import argparse
 
-from forge_hooks.cli.parser import set_examples
+from forge_hooks.cli.parser import add_command, set_examples
 from forge_hooks.cli.reporting import add_format_option
 from forge_hooks.git.objects import decode_name, encode_name
 
@@ -13,9 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     commands = parser.add_subparsers(dest="action", metavar="COMMAND", required=True)
 
     def command(name: str, summary: str, *examples: str) -> argparse.ArgumentParser:
-        subparser = commands.add_parser(name, help=summary, description=summary)
-        set_examples(subparser, *(f"task {name} {example}".strip() for example in examples))
-        return subparser
+        return add_command(commands, name, summary, *(f"task {name} {example}".strip() for example in examples))
 
     _start_options(command("start", "pin a scope and take a snapshot of the work tree", "login --scope src/auth"))
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from forge_hooks.cli.reporting import print_report, say, write
+from forge_hooks.cli.reporting import print_findings, print_report, say, write
 from forge_hooks.findings import Finding, Report
 from forge_hooks.output import text
 from forge_hooks.output.json import document, dumps
@@ -16,7 +16,7 @@ from forge_hooks.text import redact, well_formed
 
 
 def warn(findings: Sequence[Finding]) -> None:
-    write(text.paragraphs(findings, text.wants_colour(sys.stderr)), sys.stderr)
+    print_findings(findings, sys.stderr)
 
 
 def tell(remark: str) -> None:
