@@ -7,10 +7,11 @@ from forge_hooks.cli.reporting import say
 from forge_hooks.git.repository import Repository
 from forge_hooks.lockfiles.survey import Source
 from forge_hooks.output.progress import progress
+from forge_hooks.policy.guards import CLIENT_HOOKS
 from forge_hooks.policy.landing import COMMIT_POLICY
 from forge_hooks.policy.model import POLICY_FILE
 from forge_hooks.policy.source import worktree_policy
-from forge_hooks.setup.git_hooks import CLIENT_HOOKS, install_hooks
+from forge_hooks.setup.git_hooks import install_hooks
 from forge_hooks.setup.starter import write_starter_policy
 from forge_hooks.setup.trusted import sources_in_use
 from forge_hooks.text import count

@@ -7,8 +7,9 @@ from forge_hooks.cli.parser import set_examples
 from forge_hooks.cli.reporting import say
 from forge_hooks.errors import UsageError
 from forge_hooks.git.repository import Repository
+from forge_hooks.policy.guards import CLIENT_HOOKS, SERVER_HOOKS
 from forge_hooks.setup.agents import install_agent
-from forge_hooks.setup.git_hooks import CLIENT_HOOKS, SERVER_HOOKS, install_hooks
+from forge_hooks.setup.git_hooks import install_hooks
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -6,13 +6,12 @@ from collections.abc import Iterable, Sequence
 from forge_hooks.errors import UsageError
 from forge_hooks.events.push import Push, RefUpdate, needed_branches, push_of
 from forge_hooks.git.branches import STORE_BRANCH, Branches, own_branches
-from forge_hooks.git.objects import decode_name
+from forge_hooks.git.objects import OBJECT_ID, decode_name
 from forge_hooks.git.repository import Repository
 from forge_hooks.policy.source import standing_policy
 
-_ID = r"[0-9a-f]{40}(?:[0-9a-f]{24})?"
-_PRE_PUSH = re.compile(rf".+ (?P<new>{_ID}) (?P<ref>[^ ]+) (?P<old>{_ID})")
-_PRE_RECEIVE = re.compile(rf"(?P<old>{_ID}) (?P<new>{_ID}) (?P<ref>[^ ]+)")
+_PRE_PUSH = re.compile(rf".+ (?P<new>{OBJECT_ID}) (?P<ref>[^ ]+) (?P<old>{OBJECT_ID})")
+_PRE_RECEIVE = re.compile(rf"(?P<old>{OBJECT_ID}) (?P<new>{OBJECT_ID}) (?P<ref>[^ ]+)")
 
 
 def pre_receive(repo: Repository, stdin: bytes) -> Push:

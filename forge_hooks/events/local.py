@@ -3,8 +3,8 @@
 from forge_hooks.change import Change, GitSnapshot
 from forge_hooks.errors import CannotCheckError, UsageError
 from forge_hooks.git import trees
-from forge_hooks.git.branches import branch_named_by, branch_tip, default_branch
-from forge_hooks.git.narrow_clone import suggesting_widening, widening
+from forge_hooks.git.branches import branch_meant_by, branch_named_by, branch_tip, default_branch
+from forge_hooks.git.narrow_clone import no_such_branch, suggesting_widening
 from forge_hooks.git.objects import FileChange, decode_name
 from forge_hooks.git.repository import Repository
 from forge_hooks.git.worktree import merging_parents, staged_changes, worktree_changes
@@ -32,7 +32,7 @@ def _uncommitted(
     repo: Repository, mode: str, head: str | None, files: list[FileChange], branch: str | None, target: str | None
 ) -> Change:
     current = repo.current_branch()
-    target = _branch_name(repo, target) or current
+    target = branch_meant_by(repo, target) or current
     return Change(
         repo=repo,
         mode=mode,
@@ -40,7 +40,7 @@ def _uncommitted(
         head=None,
         files=tuple(files),
         policy_commit=head,
-        branch=_branch_name(repo, branch) or current or _branch_being_rebased(repo),
+        branch=branch_meant_by(repo, branch) or current or _branch_being_rebased(repo),
         target=target,
         target_tip=head if target is None or target == current else _existing_tip(repo, target),
         merged=merging_parents(repo),
@@ -59,11 +59,11 @@ def revision_range(
     with suggesting_widening(repo):
         old, new = repo.resolve(start), repo.resolve(end)
         base = repo.merge_base(old, new)
-    source = _branch_name(repo, branch) or branch_named_by(repo, end)
+    source = branch_meant_by(repo, branch) or branch_named_by(repo, end)
     if source is None and new == repo.head():
         source = repo.current_branch()
     policy = policy or standing_policy(repo, old).policy
-    target = _branch_name(repo, target)
+    target = branch_meant_by(repo, target)
     if target and policy.review.branches and not policy.is_protected(target):
         _existing_tip(repo, target)  # A misspelt name would switch the review gate off.
     return Change(
@@ -91,15 +91,10 @@ def _likely_target(repo: Repository, start: str, source: str | None, policy: Pol
     return default if tip is None or repo.merge_base(start, tip) == start else source
 
 
-def _branch_name(repo: Repository, given: str | None) -> str | None:
-    return given and (branch_named_by(repo, given) or given.removeprefix("refs/heads/"))
-
-
 def _existing_tip(repo: Repository, target: str) -> str:
     if tip := branch_tip(repo, target):
         return tip
-    fix = widening(repo) or "check its spelling with `git branch --all`, or: git fetch"
-    raise UsageError(f"there is no branch {target}", fix)
+    raise no_such_branch(repo, target)
 
 
 def _branch_being_rebased(repo: Repository) -> str | None:

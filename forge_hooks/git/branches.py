@@ -109,3 +109,8 @@ def branch_named_by(repo: Repository, revision: str) -> str | None:
     name = (repo.symbolic_ref(f"refs/remotes/{name}") or name).removeprefix("refs/remotes/")
     remote = next((remote for remote in repo.remotes() if name.startswith(f"{remote}/")), name.partition("/")[0])
     return name.removeprefix(f"{remote}/")
+
+
+def branch_meant_by(repo: Repository, given: str | None) -> str | None:
+    """The value of `--branch` or `--target`, which may name a branch that does not exist yet."""
+    return given and (branch_named_by(repo, given) or given.removeprefix("refs/heads/"))

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from forge_hooks.errors import CannotCheckError, UsageError
 from forge_hooks.git.branches import default_remote
-from forge_hooks.git.repository import Repository
+from forge_hooks.git.repository import CHECK_THE_NAME, Repository
 from forge_hooks.text import quote
 
 _ONE_REF = re.compile(r"\+?refs/(heads|tags)/[^*]+")
@@ -17,9 +17,13 @@ def widening(repo: Repository) -> str | None:
     remote = default_remote(repo, repo.current_branch())
     if remote is None or not _ONE_REF.fullmatch(repo.config(f"remote.{remote}.fetch") or ""):
         return None
-    name, deepen = quote(remote), " --unshallow" * repo.is_shallow
+    name, deepen = quote(remote), " --unshallow" if repo.is_shallow else ""
     commands = f"git remote set-branches {name} '*' && git fetch{deepen} {name} && git remote set-head {name} --auto"
     return f"this clone does not follow every branch; fetch them all: {commands}"
+
+
+def no_such_branch(repo: Repository, name: str) -> UsageError:
+    return UsageError(f"there is no branch {name}", widening(repo) or CHECK_THE_NAME)
 
 
 @contextmanager

@@ -14,6 +14,9 @@ SYMLINK = 0o120000
 SUBMODULE = 0o160000
 FOLDER = 0o040000
 
+OBJECT_ID = r"[0-9a-f]{40}(?:[0-9a-f]{24})?"
+"""A pattern for an id in full: SHA-1 or SHA-256."""
+
 RawTree = dict[bytes, tuple[bytes, bytes]]
 """Name to octal mode and binary id. Most entries are only ever compared, so they stay undecoded."""
 
@@ -61,6 +64,11 @@ def entry_of(mode: int, object_id: str) -> Entry | None:
     if kind == 0o100000:
         return Entry(EXECUTABLE if mode & 0o100 else FILE, object_id)
     return Entry(kind if kind in (SYMLINK, FOLDER) else SUBMODULE, object_id) if mode else None
+
+
+def entry_in(tree: RawTree, name: bytes) -> Entry | None:
+    row = tree.get(name)
+    return entry_of(int(row[0], 8), row[1].hex()) if row else None
 
 
 def parse_commit(commit_id: str, raw: bytes) -> Commit:

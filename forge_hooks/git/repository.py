@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _Answer = TypeVar("_Answer")
 
 UNSHALLOW = "git fetch --unshallow"
+CHECK_THE_NAME = "check its spelling with `git branch --all`, or: git fetch"
 
 
 class Repository:
@@ -35,6 +36,7 @@ class Repository:
         self.git_dir = self._backends[0].git_dir
         self.common_dir = self._backends[0].common_dir
         self.work_dir = self._backends[0].work_dir
+        self.hash_name = self._backends[0].hash_name
         self.raw_tree = lru_cache(maxsize=512)(self._raw_tree)
         self.unstored: dict[str, str] = {}
         """Blob id to path, for work-tree files that were hashed but not written to the object database."""
@@ -80,10 +82,6 @@ class Repository:
         return Git(self.work_dir or self.git_dir, self._from_env)
 
     @property
-    def uses_plumbing(self) -> bool:
-        return type(self._backends[-1]).__name__ == "PlumbingBackend"
-
-    @property
     def state_dir(self) -> Path:
         """Where this work tree's own state lives. The folder may not exist yet."""
         return self.git_dir / STATE_FOLDER
@@ -95,6 +93,9 @@ class Repository:
 
     @property
     def root(self) -> Path:
+        return self.require_work_tree()
+
+    def require_work_tree(self) -> Path:
         if self.work_dir is None:
             raise UsageError("this command needs a work tree, and the repository has none", "run it in a clone")
         return self.work_dir
@@ -118,7 +119,7 @@ class Repository:
         return self.ask(lambda backend: backend.remotes())
 
     def kind(self, object_id: str) -> str | None:
-        """ "commit", "tree", "blob" or "tag"; None where the repository lacks the object."""
+        """One of commit, tree, blob and tag; None where the repository lacks the object."""
         header = self._backends[0].header(object_id)
         return header[0] if header else None
 
@@ -151,7 +152,7 @@ class Repository:
         return self._backends[0].write(kind, data)
 
     def blob_id(self, data: bytes) -> str:
-        return hashlib.new(self._backends[0].hash_name, b"blob %d\0" % len(data) + data).hexdigest()
+        return hashlib.new(self.hash_name, b"blob %d\0" % len(data) + data).hexdigest()
 
     def commit(self, commit_id: str) -> Commit:
         return parse_commit(commit_id, self.read(commit_id))
@@ -183,7 +184,7 @@ class Repository:
             return found
         if self.is_shallow:
             raise CannotCheckError(f"unknown revision in this shallow clone: {revision}", UNSHALLOW)
-        raise UsageError(f"unknown revision: {revision}", "check its spelling with `git branch --all`, or: git fetch")
+        raise UsageError(f"unknown revision: {revision}", CHECK_THE_NAME)
 
     def ref(self, name: str) -> str | None:
         return self.ask(lambda backend: backend.ref(name))

@@ -3,17 +3,21 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 
-from forge_hooks.git.objects import FOLDER, Entry, FileChange, RawTree, decode_name, encode_name, entry_of, format_tree
+from forge_hooks.git.objects import (
+    FOLDER,
+    Entry,
+    FileChange,
+    RawTree,
+    decode_name,
+    encode_name,
+    entry_in,
+    format_tree,
+)
 from forge_hooks.git.repository import Repository
 
 
 def _listing(repo: Repository, tree: str | None) -> RawTree:
     return repo.raw_tree(tree) if tree else {}
-
-
-def _entry(listing: RawTree, name: bytes) -> Entry | None:
-    row = listing.get(name)
-    return entry_of(int(row[0], 8), row[1].hex()) if row else None
 
 
 def _subtree(entry: Entry | None) -> str | None:
@@ -27,7 +31,7 @@ def _leaf(entry: Entry | None) -> Entry | None:
 def _find(repo: Repository, tree: str | None, path: str) -> Entry | None:
     folder, entry = repo.tree_of(tree), None
     for name in encode_name(path).split(b"/"):
-        entry = _entry(_listing(repo, folder), name)
+        entry = entry_in(_listing(repo, folder), name)
         folder = _subtree(entry)
     return entry
 
@@ -49,7 +53,7 @@ def walk(repo: Repository, tree: str | None) -> Iterator[tuple[str, Entry]]:
         prefix, folder = pending.pop()
         listing = _listing(repo, folder)
         for name in listing:
-            entry = _entry(listing, name)
+            entry = entry_in(listing, name)
             if subtree := _subtree(entry):
                 pending.append((f"{prefix}{decode_name(name)}/", subtree))
             elif entry:
@@ -64,7 +68,7 @@ def diff(repo: Repository, old: str | None, new: str | None) -> list[FileChange]
         prefix, old_folder, new_folder = pending.pop()
         before, after = _listing(repo, old_folder), _listing(repo, new_folder)
         for name in {name for name, _ in before.items() ^ after.items()}:
-            was, now = _entry(before, name), _entry(after, name)
+            was, now = entry_in(before, name), entry_in(after, name)
             path = prefix + decode_name(name)
             if _subtree(was) != _subtree(now):
                 pending.append((f"{path}/", _subtree(was), _subtree(now)))
@@ -90,7 +94,7 @@ def _rewrite(repo: Repository, tree: str | None, edits: Mapping[str, Entry | Non
             leaves[encode_name(name)] = entry
     listing = dict(original)
     for key in leaves.keys() | nested.keys():
-        was = _entry(original, key)
+        was = entry_in(original, key)
         subtree = _rewrite(repo, _subtree(was), nested[key]) if key in nested else _subtree(was)
         now = leaves.get(key) or (Entry(FOLDER, subtree) if subtree else leaves.get(key, _leaf(was)))
         if now:

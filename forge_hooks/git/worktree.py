@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+from contextlib import closing
 from pathlib import Path
 
 from forge_hooks.errors import CannotCheckError
@@ -14,7 +15,7 @@ from forge_hooks.text import quote
 
 def staged_changes(repo: Repository, base: str | None) -> list[FileChange]:
     """The index against a commit, sorted. Inside `commit -a` or `commit PATH`, that is git's temporary index."""
-    _ = repo.root  # A bare repository has no index: every file would look deleted.
+    repo.require_work_tree()  # A bare repository has no index: every file would look deleted.
     changes, conflicts = repo.ask(lambda backend: backend.staged(repo.tree_of(base)))
     if conflicts:
         raise CannotCheckError(
@@ -30,9 +31,8 @@ def worktree_changes(repo: Repository, base: str | None, *, untracked: bool = Tr
     by_path = {change.path: change for change in changes}
     for path in {*conflicts, *submodules, *repo.ask(lambda backend: backend.unstaged(untracked))}:
         old = entry_at(repo, base, path)
-        by_path[path] = FileChange(
-            path, old, _as_git_would_add(repo, path, by_path[path].new if path in by_path else old)
-        )
+        indexed = by_path[path].new if path in by_path else old
+        by_path[path] = FileChange(path, old, _as_git_would_add(repo, path, indexed))
     return [by_path[path] for path in sorted(by_path) if by_path[path].old != by_path[path].new]
 
 
@@ -54,11 +54,8 @@ def submodule_head(folder: Path) -> str | None:
     """The commit that a nested repository has checked out."""
     if not (folder / ".git").exists():
         return None
-    nested = Repository(folder)
-    try:
+    with closing(Repository(folder)) as nested:
         return nested.head()
-    finally:
-        nested.close()
 
 
 def _declared_submodules(repo: Repository) -> list[str]:
@@ -78,8 +75,9 @@ def _as_git_would_add(repo: Repository, path: str, indexed: Entry | None) -> Ent
     if any(folder.is_symlink() for folder in file.parents[: path.count("/")]):
         return None
     if stat.S_ISDIR(mode):
-        commit = submodule_head(file)
-        return Entry(SUBMODULE, commit) if commit else indexed if indexed and indexed.mode == SUBMODULE else None
+        if commit := submodule_head(file):
+            return Entry(SUBMODULE, commit)
+        return indexed if indexed and indexed.mode == SUBMODULE else None
     if stat.S_ISLNK(mode):
         entry = Entry(SYMLINK, repo.blob_id(os.fsencode(os.readlink(file))))
     elif stat.S_ISREG(mode):

@@ -3,6 +3,12 @@
 from forge_hooks.policy.model import POLICY_FILE
 
 AGENT_SETTINGS = (".claude/settings.json", ".codex/hooks.json", ".codex/config.toml", ".cursor/hooks.json")
+LOCAL_AGENT_SETTINGS = ".claude/settings.local.json"
+"""No guard file, since Claude Code writes it by itself. But it can switch every hook off."""
+
+CLIENT_HOOKS = ("pre-commit", "pre-merge-commit", "pre-push")
+SERVER_HOOKS = ("pre-receive",)
+
 
 GUARD_FILES = (
     POLICY_FILE,

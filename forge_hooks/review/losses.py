@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 
-from forge_hooks.git.objects import FOLDER, Entry, RawTree, decode_name, entry_of, parse_tree
+from forge_hooks.git.objects import FOLDER, Entry, decode_name, entry_in, parse_tree
 
 Removed = set[tuple[str, Entry]]
 
@@ -61,12 +61,8 @@ class Folder:
             if lost:
                 before, now = parse_tree(old, lost), parse_tree(new or old, gained)
                 for name, _ in before.items() - now.items():
-                    if (was := _entry(before, name)) and was != (successor := _entry(now, name)):
+                    if (was := entry_in(before, name)) and was != (successor := entry_in(now, name)):
                         yield decode_name(name), was, successor
-
-
-def _entry(rows: RawTree, name: bytes) -> Entry | None:
-    return entry_of(int(rows[name][0], 8), rows[name][1].hex()) if name in rows else None
 
 
 def _differing_rows(old: bytes, new: bytes, id_bytes: int) -> tuple[bytes, bytes]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, get_args
 
-from forge_hooks.git.objects import EXECUTABLE, FILE, SUBMODULE, SYMLINK, decode_name, encode_name
+from forge_hooks.git.objects import EXECUTABLE, FILE, OBJECT_ID, SUBMODULE, SYMLINK, decode_name, encode_name
 from forge_hooks.unique import unique_keys
 
 FORMAT_VERSION = 1
@@ -15,7 +15,7 @@ Kind = Literal["approve", "reject", "answer", "waive", "reopen"]
 
 _MODES = {f"{mode:o}": mode for mode in (FILE, EXECUTABLE, SYMLINK, SUBMODULE)}
 _SHA256 = re.compile(r"[0-9a-f]{64}")
-_OBJECT_ID = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
+_OBJECT_ID = re.compile(OBJECT_ID)
 _FINDING_ID = re.compile(r"[0-9a-f]{64}-[1-9][0-9]{0,8}")
 _FINGERPRINT = re.compile(r"SHA256:[A-Za-z0-9+/]{43}")
 _TEXT = re.compile(r"[^\ud800-\udfff]*")

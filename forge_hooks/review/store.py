@@ -10,7 +10,7 @@ from forge_hooks.errors import CannotCheckError
 from forge_hooks.findings import Finding
 from forge_hooks.git import trees
 from forge_hooks.git.branches import STORE_BRANCH, default_branch, default_remote
-from forge_hooks.git.objects import Entry, decode_name, encode_name, entry_of
+from forge_hooks.git.objects import Entry, decode_name, encode_name, entry_in
 from forge_hooks.git.repository import UNSHALLOW, Repository
 from forge_hooks.review import layout
 from forge_hooks.review.envelope import Envelope
@@ -121,8 +121,9 @@ class Store:
         wanted = encode_name(prefix)
         present: dict[tuple[str, Entry], None] = {}
         for folder in filter(None, dict.fromkeys(trees.folder_at(self._repo, root, shard) for root in self._roots)):
-            for name, (mode, object_id) in self._repo.raw_tree(folder).items():
-                if name.startswith(wanted) and (entry := entry_of(int(mode, 8), object_id.hex())):
+            listing = self._repo.raw_tree(folder)
+            for name in listing:
+                if name.startswith(wanted) and (entry := entry_in(listing, name)):
                     present[f"{shard}/{decode_name(name)}", entry] = None
         yield from (_File(location, entry, False) for location, entry in present)
         for location, entry in sorted({file for removed_in in self._losses for file in removed_in(shard)}):

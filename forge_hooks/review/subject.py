@@ -10,9 +10,16 @@ from pathlib import Path
 from forge_hooks.change import Change
 from forge_hooks.errors import PolicyError, UsageError
 from forge_hooks.git import trees
-from forge_hooks.git.branches import branch_named_by, branch_tip, default_branch, default_remote, tracked_branches
+from forge_hooks.git.branches import (
+    branch_meant_by,
+    branch_named_by,
+    branch_tip,
+    default_branch,
+    default_remote,
+    tracked_branches,
+)
 from forge_hooks.git.history import first_parent_line, leaving_point
-from forge_hooks.git.narrow_clone import suggesting_widening, widening
+from forge_hooks.git.narrow_clone import no_such_branch, suggesting_widening
 from forge_hooks.git.repository import Repository
 from forge_hooks.git.worktree import merging_parents, staged_changes
 from forge_hooks.policy.model import POLICY_FILE, Policy
@@ -95,14 +102,12 @@ def find_subject(
         default = default_branch(repo)
     source = branch_named_by(repo, end or "HEAD") or repo.current_branch()
     policy = _first_with_reviewers(repo, [branch_tip(repo, default), head])
-    named = target and (branch_named_by(repo, target) or target.removeprefix("refs/heads/"))
-    target = named or (source if source and policy.is_protected(source) else default)
+    target = branch_meant_by(repo, target) or (source if source and policy.is_protected(source) else default)
     remote = default_remote(repo, target)
     published = _published_tip(repo, remote, target, head, policy)
     tip = branch_tip(repo, target) or published
     if tip is None and head is not None:
-        fix = widening(repo) or "check its spelling with `git branch --all`, or: git fetch"
-        raise UsageError(f"there is no branch {target}", fix)
+        raise no_such_branch(repo, target)
     change = Change(
         repo=repo, mode="range", base=head, head=head, files=(), policy_commit=head, target=target, target_tip=tip
     )

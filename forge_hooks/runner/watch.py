@@ -6,15 +6,14 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from forge_hooks.errors import CannotCheckError
-from forge_hooks.git.branches import STORE_BRANCH
 from forge_hooks.git.locate import locate
 from forge_hooks.git.objects import decode_name
 from forge_hooks.git.repository import Repository
 from forge_hooks.git.worktree import staged_changes
 from forge_hooks.policy.model import Policy
+from forge_hooks.review.layout import STORE_REF
 from forge_hooks.scope.classes import Classifier
 
-_STORE = f"refs/heads/{STORE_BRANCH}"
 _IN_GIT_DIRECTORY = ("hooks", "config", "config.worktree", "info", "forge-hooks/bin", "forge-hooks/tasks/open")
 _FOLDER = "its copy of the folder"
 
@@ -27,14 +26,14 @@ class Watch:
     def __init__(self, repo: Repository, policy: Policy, copy: Path) -> None:
         self._repo, self._copy = repo, copy
         self._classifier = Classifier(policy.scope._replace(forbidden=()), ignore_case=repo.ignore_case)
-        self._store = repo.ref(_STORE)
+        self._store = repo.ref(STORE_REF)
         self._before = self._marks()
 
     def written(self) -> list[str]:
         before, after = self._before, self._marks()
         elsewhere = set(self._branches_of_other_work_trees())
         names = {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}
-        names -= elsewhere | ({_STORE} if self._store_only_grew() else set())
+        names -= elsewhere | ({STORE_REF} if self._store_only_grew() else set())
         # A folder changes with each file in it, so it is news only where that file has gone again.
         return sorted({name for name in names if not name.startswith(_FOLDER)} or names)
 
@@ -85,7 +84,7 @@ class Watch:
                 yield decode_name((folder / "HEAD").read_bytes()).strip().removeprefix("ref: ")
 
     def _store_only_grew(self) -> bool:
-        now = self._repo.ref(_STORE)
+        now = self._repo.ref(STORE_REF)
         return self._store is None or (now is not None and self._repo.merge_base(self._store, now) == self._store)
 
 

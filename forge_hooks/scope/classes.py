@@ -16,7 +16,7 @@ class Limit(NamedTuple):
     """One bound on what may change: a role's paths, or a task's scope."""
 
     kind: str
-    """ "role" or "task"."""
+    """Either "role" or "task"."""
     name: str
     paths: tuple[str, ...]
     spec: str | None = None

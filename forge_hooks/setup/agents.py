@@ -17,6 +17,7 @@ from forge_hooks.errors import UsageError
 from forge_hooks.files import write_atomically
 from forge_hooks.git.locate import STATE_FOLDER
 from forge_hooks.git.repository import Repository
+from forge_hooks.policy.guards import LOCAL_AGENT_SETTINGS
 from forge_hooks.setup.agent_settings import SettingsFile
 from forge_hooks.setup.git_hooks import interpreter_of
 
@@ -104,7 +105,7 @@ def _problems(repo: Repository, agent: str) -> Iterator[tuple[str, str]]:
         settings = SettingsFile(repo.root, file)
         if missing := _missing_events(settings, agent):
             yield f"{file} lacks the hook for {', '.join(missing)}", install
-        for one in (settings, SettingsFile(repo.root, ".claude/settings.local.json")) if agent == "claude" else ():
+        for one in (settings, SettingsFile(repo.root, LOCAL_AGENT_SETTINGS)) if agent == "claude" else ():
             if one.document.get("disableAllHooks"):
                 yield f"{one.name} switches every hook off", f"remove disableAllHooks from {one.name}"
     except UsageError as error:

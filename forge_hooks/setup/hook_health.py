@@ -10,9 +10,8 @@ from pathlib import Path
 from forge_hooks.findings import Finding, Severity
 from forge_hooks.git.hooks_folder import hooks_folder
 from forge_hooks.git.repository import Repository
+from forge_hooks.policy.guards import CLIENT_HOOKS, SERVER_HOOKS
 from forge_hooks.setup.git_hooks import (
-    CLIENT_HOOKS,
-    SERVER_HOOKS,
     content,
     installed_shim,
     interpreter_of,

@@ -6,10 +6,11 @@ import tomlkit
 
 from forge_hooks.lockfiles.survey import Source
 from forge_hooks.policy.edit import Table, editing, extend, table
+from forge_hooks.policy.guards import LOCAL_AGENT_SETTINGS
 from forge_hooks.setup.trusted import worth_allowing
 
 WRITTEN_BY_AGENTS = [
-    ".claude/settings.local.json",
+    LOCAL_AGENT_SETTINGS,
     ".claude/worktrees/",
     ".claude/agent-memory/",
     ".claude/scheduled_tasks.json",

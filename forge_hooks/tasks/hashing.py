@@ -21,7 +21,7 @@ _SETTLED_NS = 2_000_000_000
 
 def blob_hasher(repo: Repository) -> Callable[[int], "hashlib._Hash"]:
     """A function that starts the hash of a blob of a given size."""
-    algorithm = hashlib.sha1 if len(repo.blob_id(b"")) == 40 else hashlib.sha256
+    algorithm = hashlib.sha1 if repo.hash_name == "sha1" else hashlib.sha256
     return lambda size: algorithm(b"blob %d\0" % size)
 
 

@@ -23,7 +23,7 @@ class Request(NamedTuple):
     read_only: bool = False
     brief: str | None = None
     repeat: str | None = None
-    """ "continue" or "new"."""
+    """Either "continue" or "new"."""
     command: tuple[str, ...] = ()
 
 

@@ -80,7 +80,7 @@ class Workspace:
 
 @contextmanager
 def locked(repo: Repository) -> Iterator[Workspace]:
-    _ = repo.root  # A bare repository is refused before anything is made in it.
+    repo.require_work_tree()  # A bare repository is refused before anything is made in it.
     space = Workspace(repo)
     with locks.holding(space.folder / "lock"), closing(space.vault):
         yield space

@@ -7,6 +7,7 @@ import pytest
 from forge_hooks.errors import CannotCheckError, UsageError
 from forge_hooks.git import history, trees
 from forge_hooks.git.objects import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Entry
+from forge_hooks.git.plumbing import PlumbingBackend
 from forge_hooks.git.worktree import staged_changes, worktree_changes
 from tests.support import Repo, npm_lock
 
@@ -42,7 +43,7 @@ def test_work_tree_index_and_commit_show_the_same_change(any_repo, opened, kind)
     any_repo.stage()
     assert staged_changes(opened(any_repo), base) == on_disk
     assert trees.diff(repository, base, any_repo.commit()) == on_disk
-    assert repository.uses_plumbing == (kind != "libgit2")
+    assert isinstance(repository._backends[-1], PlumbingBackend) == (kind != "libgit2")
 
 
 def test_everything_is_new_against_the_empty_tree(any_repo, opened):

@@ -7,15 +7,13 @@ from pathlib import Path
 from forge_hooks.events.agents.actions import Write
 from forge_hooks.findings import Finding
 from forge_hooks.git.locate import STATE_FOLDER, Location, locate
-from forge_hooks.policy.guards import AGENT_SETTINGS
+from forge_hooks.policy.guards import AGENT_SETTINGS, CLIENT_HOOKS, LOCAL_AGENT_SETTINGS
 from forge_hooks.policy.model import POLICY_FILE
 
-# The local file is no guard file, since Claude Code writes it by itself. But it can switch every hook off.
-_SETTINGS = (*AGENT_SETTINGS, ".claude/settings.local.json")
+_SETTINGS = (*AGENT_SETTINGS, LOCAL_AGENT_SETTINGS)
 _GIT_SETTINGS = ("config", "config.worktree", "commondir")
 _GIT_DATA = ("HEAD", "index", "packed-refs", "refs", "objects", "info/attributes")
 _USER_GIT_SETTINGS = (".gitconfig", ".config/git/config")
-_HOOKS = ("pre-commit", "pre-merge-commit", "pre-push")
 
 
 def landings(write: Write) -> list[Path]:
@@ -59,7 +57,7 @@ class Guards:
     def add_hooks_folder(self, place: Location, folder: Path) -> None:
         """For a `core.hooksPath`, which may hold other scripts too."""
         if place in self._known:
-            self._add("it is a git hook", folder, _HOOKS)
+            self._add("it is a git hook", folder, CLIENT_HOOKS)
 
     def findings(self, file: Path, *, removes: bool) -> Iterator[Finding]:
         name = _folded(file)

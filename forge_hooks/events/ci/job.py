@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from forge_hooks.errors import CannotCheckError
 from forge_hooks.events.push import RefUpdate
+from forge_hooks.git.objects import OBJECT_ID
 from forge_hooks.git.repository import Repository
 
 NAME_THE_RANGE = "name the change yourself: forge-hooks check --range origin/main..HEAD"
@@ -62,7 +63,7 @@ def checked_out_ref(repo: Repository) -> str | None:
 
 def commit_id(value: str | None, name: str) -> str | None:
     """None for an empty value, and for the zeros that stand for an absent ref."""
-    if value and not re.fullmatch(r"[0-9a-f]{40}(?:[0-9a-f]{24})?", value):
+    if value and not re.fullmatch(OBJECT_ID, value):
         raise CannotCheckError(f"{name} is not a commit id: {value[:80]}", NAME_THE_RANGE)
     return value if value and value.strip("0") else None
 
