@@ -111,6 +111,8 @@ class Lockfile:
         self.unsupported: str | None = None
         self.unreadable: UnreadableError | None = None
         self.find_line: Callable[[Any, Any], int] = lambda node, key: 1
+        self.find_hash: Callable[[Entry, Hash], Place | None] = lambda entry, wanted: None
+        """Where one hash is, in a format that spreads an entry's hashes over several lines."""
 
     def line_of(self, at: Place) -> int:
         return at if isinstance(at, int) else self.find_line(*at)

@@ -1,12 +1,13 @@
 """The rules that compare a file with what came before it. A published version never changes."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from forge_hooks.findings import PackageChange
 from forge_hooks.lockfiles.entries import ANY_FILE, Entry, Fault, Lockfile
 from forge_hooks.lockfiles.hashes import MALFORMED, Hash
+from forge_hooks.lockfiles.naming import python_release
 from forge_hooks.lockfiles.rules import fault_of
 from forge_hooks.lockfiles.wording import exception_for, safe
 
@@ -60,17 +61,21 @@ class _Known:
 
 
 def _changed_hashes(lock: Lockfile, bases: Sequence[Lockfile], is_same_file: bool) -> Iterator[Fault]:
-    known: defaultdict[tuple[str, str, str], _Known] = defaultdict(_Known)
+    is_python = lock.format.ecosystem == "pypi"
+    release_of: Callable[[str], object] = cache(python_release) if is_python else str
+    known: defaultdict[tuple[str, object, str], _Known] = defaultdict(_Known)
     for entry in (entry for base in bases for entry in base.entries if entry.hashes is not None):
-        known[entry.name, entry.version, entry.file].add(entry)
-        if _is_release_file(entry) and lock.format.ecosystem == "pypi":
-            known[entry.name, entry.version, ANY_FILE].add(entry)
+        version = release_of(entry.version)
+        known[entry.name, version, entry.file].add(entry)
+        if is_python and _is_release_file(entry):
+            known[entry.name, version, ANY_FILE].add(entry)
     # Releases do gain wheels, which a lockfile picks up when it is locked again for some other reason.
-    is_locked_again = cache(lambda: all(_versions(base) != _versions(lock) for base in bases))
+    is_locked_again = cache(lambda: all(_releases(base, release_of) != _releases(lock, release_of) for base in bases))
     for entry in lock.entries:
-        old = known.get((entry.name, entry.version, entry.file))
+        version = release_of(entry.version)
+        old = known.get((entry.name, version, entry.file))
         if not old:
-            release = known.get((entry.name, entry.version, ANY_FILE))
+            release = known.get((entry.name, version, ANY_FILE))
             if is_same_file and release and _is_new_file(entry, release) and not is_locked_again():
                 text = "has gained a file, for the same version"
                 yield fault_of(entry, "integrity-changed", text, "that gained one", _COMPARE, "warning")
@@ -78,9 +83,20 @@ def _changed_hashes(lock: Lockfile, bases: Sequence[Lockfile], is_same_file: boo
             continue
         elif entry.file == ANY_FILE and {found[:2] for found in entry.hashes} > old.digests:
             if is_same_file:
-                yield _gained_hash(entry, is_locked_again())
+                yield _at_new_hash(lock, entry, old, _gained_hash(entry, is_locked_again()))
         elif (is_same_file or entry.file != ANY_FILE) and (fault := _hash_change(entry, old, is_same_file)):
-            yield fault
+            yield _at_new_hash(lock, entry, old, fault)
+
+
+def _releases(lock: Lockfile, release_of: Callable[[str], object]) -> set[tuple[str, object]]:
+    return {(name, release_of(version)) for name, versions in _versions(lock).items() for version in versions}
+
+
+def _at_new_hash(lock: Lockfile, entry: Entry, old: _Known, fault: Fault) -> Fault:
+    new = [found for found in entry.hashes or () if found != MALFORMED and found[:2] not in old.digests]
+    # One of an algorithm that the base did not use contradicts nothing.
+    new.sort(key=lambda found: found.algorithm not in old.algorithms)
+    return fault._replace(at=lock.find_hash(entry, new[0]) or fault.at) if new else fault
 
 
 def _is_new_file(entry: Entry, release: _Known) -> bool:

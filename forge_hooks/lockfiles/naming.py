@@ -19,6 +19,14 @@ def python_name(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
+def python_release(version: str) -> object:
+    """Equal for all spellings of one version, such as `1.0` and `v1.0.0`. A local part makes another version."""
+    public, _, local = version.strip().lower().partition("+")
+    if not re.fullmatch(_PYTHON_VERSION, public):
+        return version
+    return _python_version(public), *(part.zfill(20) if part.isdigit() else part for part in re.split(r"[-_.]", local))
+
+
 def plain_version(version: str) -> str:
     """An npm version, less what the registry ignores."""
     return version.partition("+")[0].lstrip("v=")

@@ -19,10 +19,12 @@ from forge_hooks.lockfiles.hashes import from_labelled
 from forge_hooks.lockfiles.naming import python_name
 from forge_hooks.lockfiles.places import try_address
 from forge_hooks.lockfiles.syntax import json_file
+from forge_hooks.lockfiles.syntax.digests import HexDigests
 
 
 def read(lock: Lockfile) -> None:
     root = json_file.load(lock)
+    lock.find_hash = HexDigests(lock).place
     meta = table_at(root, "_meta")
     lock.expect_version(meta.get("pipfile-spec", 6), newest=6)
     indexes = read_sources(lock, meta)

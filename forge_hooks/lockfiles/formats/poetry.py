@@ -17,10 +17,12 @@ from forge_hooks.lockfiles.formats.python import VERSION_CONTROL, archive, distr
 from forge_hooks.lockfiles.hashes import from_hex, from_labelled
 from forge_hooks.lockfiles.naming import is_python_file_of, python_name
 from forge_hooks.lockfiles.syntax import toml_file
+from forge_hooks.lockfiles.syntax.digests import HexDigests
 
 
 def read(lock: Lockfile) -> None:
     root = toml_file.load(lock)
+    lock.find_hash = HexDigests(lock).place
     metadata = table_at(root, "metadata")
     lock.expect_version(metadata.get("lock-version", 1), newest=2)
     # Version 1 keeps the files apart from the packages, and the oldest files have bare digests instead.

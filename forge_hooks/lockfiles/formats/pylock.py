@@ -8,10 +8,12 @@ from forge_hooks.lockfiles.formats.python import archive, distribution, located,
 from forge_hooks.lockfiles.hashes import Hash, from_hex
 from forge_hooks.lockfiles.naming import python_name
 from forge_hooks.lockfiles.syntax import toml_file
+from forge_hooks.lockfiles.syntax.digests import HexDigests
 
 
 def read(lock: Lockfile) -> None:
     root = toml_file.load(lock)
+    lock.find_hash = HexDigests(lock).place
     lock.expect_version(root.get("lock-version"), newest=1)
     read_sources(lock, root)  # not in the standard, but Pipenv obeys it
     for package in tables_at(root, "packages"):

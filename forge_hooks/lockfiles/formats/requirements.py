@@ -11,6 +11,7 @@ from forge_hooks.lockfiles.hashes import Hash, from_labelled
 from forge_hooks.lockfiles.includes import is_watched
 from forge_hooks.lockfiles.naming import python_name
 from forge_hooks.lockfiles.places import in_repository
+from forge_hooks.lockfiles.syntax.digests import HexDigests
 
 _SHORT = {"-i": "--index-url", "-f": "--find-links", "-e": "--editable", "-r": "--requirement", "-c": "--constraint"}
 _SHORT |= {"-C": "--config-settings", "-Z": "--always-unzip"}
@@ -31,6 +32,7 @@ _LONGEST_OPTIONS = 100_000
 
 
 def read(lock: Lockfile) -> None:
+    lock.find_hash = HexDigests(lock).place
     lines = list(_logical_lines(lock.text))
     refused: list[tuple[str, UnreadableError]] = []
     is_hashed = False

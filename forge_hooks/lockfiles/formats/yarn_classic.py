@@ -8,10 +8,10 @@ import json
 import re
 from collections.abc import Iterator
 
-from forge_hooks.lockfiles.entries import Entry, Lockfile, UnreadableError, text_at
+from forge_hooks.lockfiles.entries import Entry, Lockfile, Place, UnreadableError, text_at
 from forge_hooks.lockfiles.formats.node import Spec, as_git_archive, entry_for, holds_path_of, parse_spec, split_name
 from forge_hooks.lockfiles.formats.node_declarations import INSTALLED, Declarations
-from forge_hooks.lockfiles.hashes import MALFORMED, from_hex, from_sri
+from forge_hooks.lockfiles.hashes import MALFORMED, Hash, from_hex, from_sri
 from forge_hooks.lockfiles.syntax.mapping import Mapping, line_in
 
 _WORD = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[^\s":,#][^\s:,]*+'
@@ -21,6 +21,7 @@ _FIELD = re.compile(rf"( {{2}}| {{4}})({_WORD})(?::| ++({_WORD})) *+")
 
 def read(lock: Lockfile) -> None:
     lock.find_line = line_in
+    lock.find_hash = _fragment_place
     if version := re.search(r"(?m)^# yarn lockfile v(\d+)", lock.text[:1000]):
         lock.expect_version(version[1], newest=1)
     declared = Declarations(lock)
@@ -59,6 +60,12 @@ def _entry(lock: Lockfile, declared: Declarations, patterns: list[str], node: Ma
     is_declared |= bool(specs) and not declared.manifest
     is_declared = is_declared and any(holds_path_of(asked.target, spec.target) for asked in specs)
     return entry_for(name, version, spec, at, hashes, hash_at, declared=is_declared)
+
+
+def _fragment_place(entry: Entry, wanted: Hash) -> Place | None:
+    """A hash that is not in `integrity` is at the end of the address."""
+    is_listed = isinstance(entry.at, tuple) and wanted in from_sri(text_at(entry.at[0], "integrity"))
+    return None if is_listed else entry.at
 
 
 def _real_name(lock: Lockfile, declared: Declarations, wanted: list[tuple[str, Spec]], node: Mapping) -> str:
