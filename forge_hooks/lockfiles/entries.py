@@ -117,8 +117,8 @@ class Lockfile:
     def line_of(self, at: Place) -> int:
         return at if isinstance(at, int) else self.find_line(*at)
 
-    def mismatch(self, name: str, version: str, text: str, at: Place) -> None:
-        self.faults.append(Fault("source-mismatch", text, at, name, version, text))
+    def mismatch(self, name: str, version: str, text: str, at: Place, fix: str | None = None) -> None:
+        self.faults.append(Fault("source-mismatch", text, at, name, version, text, fix=fix))
 
     def tls_off(self, setting: str, at: Place, host: str = "") -> None:
         text = f"{setting} switches TLS checks off" + (f" for {host}" if host else "")

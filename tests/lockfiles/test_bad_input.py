@@ -119,3 +119,10 @@ def test_a_damaged_file_gets_a_verdict_with_lines(name, edits):
     for found in outcome({path: original}, {path: text}).findings:
         assert 1 <= found.line <= text.count("\n") + 2
         assert found.fix
+
+
+@pytest.mark.parametrize("part", ["a.", '"a\\"" . ', "'a'."])
+def test_a_deep_dotted_key_is_refused_before_it_is_parsed(part):
+    [found] = audited({"uv.lock": f"{part * 900}a = 1\nnot TOML"})
+    assert found.message.endswith("nested more than 200 deep")
+    assert audited({"uv.lock": f"version = 1\n{part * 190}a = 1\n# {part * 900}\nb = '''{part * 900}'''"}) == []

@@ -234,3 +234,11 @@ def test_a_repository_passes_with_what_its_survey_found(name):
     path, text = SAMPLES[name]
     found = survey(snapshot({path: text}), NO_LIST)
     assert verdict(path, text, NO_LIST._replace(allow=tuple(s.prefix for s in found if not s.public))) == ""
+
+
+def test_an_override_needs_the_manifest_and_the_fix_says_so():
+    lock = npm_lock({"parent": package("parent", dependencies={"a": "^1"}), "a": package("b", name="b")})
+    [found] = audited({LOCK: lock})
+    assert found.code == "source-mismatch"
+    assert "commit package.json" in found.fix
+    assert audited({LOCK: lock, "package.json": '{"overrides": {"a": "npm:b@1"}}'}) == []

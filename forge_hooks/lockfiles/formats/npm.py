@@ -13,6 +13,7 @@ from forge_hooks.lockfiles.hashes import from_sri
 from forge_hooks.lockfiles.syntax import json_file
 from forge_hooks.lockfiles.syntax.limits import MAX_DEPTH
 
+_NO_MANIFEST = "if an override asks for this, commit package.json beside the lockfile; if not, lock again"
 _MODULES = "node_modules/"
 
 
@@ -141,7 +142,8 @@ class _Reader:
             key, spec, version = "version", wanted, ""
         is_declared = spec.kind == "url" and self._declared.declares(name, spec.target)
         if real != name and not (is_declared or spec.kind in ("git", "path") or self._declared.declares(name, real)):
-            self._lock.mismatch(name, version, f"is really {real}, an alias that no parent declares", (node, "name"))
+            text = f"is really {real}, an alias that no parent declares"
+            self._lock.mismatch(name, version, text, (node, "name"), None if self._declared.manifest else _NO_MANIFEST)
         if spec.kind not in ("range", "alias"):
             return entry_for(real, version, spec, (node, key), hashes, hash_at, declared=is_declared)
         if spec.target and spec[1:] not in ((real, version), (version, "")):

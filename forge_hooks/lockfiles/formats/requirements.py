@@ -52,8 +52,8 @@ def read(lock: Lockfile) -> None:
 
 def _read_line(lock: Lockfile, line: str, number: int) -> bool:
     """Whether the line puts pip in the mode that demands hashes."""
-    start = re.search(r"(?:^| )-", line)
-    requirement, text = (line[: start.start()].strip(), line[start.start() :]) if start else (line, "")
+    start = f" {line}".find(" -")
+    requirement, text = (line, "") if start < 0 else (line[:start].strip(), line[start:])
     options = list(_options(text, number))
     for option, value in options:
         _apply(lock, option, value, number)
@@ -87,7 +87,7 @@ def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
                 continue
             joined = "".join([*parts, "" if is_comment else line])
             parts = []
-            comment = re.search(r"(?<!\S)#", joined)
+            comment = re.search(r"#(?<!\S#)", joined)
             if joined := joined[: comment.start() if comment else None].strip():
                 yield first, joined
 

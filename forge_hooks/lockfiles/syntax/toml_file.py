@@ -1,5 +1,6 @@
 """TOML."""
 
+import re
 from typing import Any
 
 import tomli
@@ -7,6 +8,10 @@ import tomli
 from forge_hooks.lockfiles.entries import Lockfile, Place, Table, UnreadableError, texts_at
 from forge_hooks.lockfiles.syntax.limits import MAX_CONTAINERS, MAX_DEPTH, TOO_DEEP, TOO_MANY
 from forge_hooks.lockfiles.syntax.toml_lines import Positions
+
+# The parser's time and memory grow with the square of a dotted key's length.
+_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]++|\\.)*+"|'[^'\n]*+')"""
+_DEEP_KEY = rf"\n[ \t\[]*+(?:{_KEY_PART}[ \t]*+\.[ \t]*+){{{MAX_DEPTH + 1}}}"
 
 
 def load(lock: Lockfile) -> Table:
@@ -24,6 +29,8 @@ def placed_texts(node: Table, key: str) -> list[tuple[str, Place]]:
 def parse(text: str) -> Table:
     if text.count("{") + text.count("[") > MAX_CONTAINERS:
         raise UnreadableError(TOO_DEEP if "[" * MAX_DEPTH in text else TOO_MANY)
+    if text.count(".") > MAX_DEPTH and re.search(_DEEP_KEY, f"\n{text}"):
+        raise UnreadableError(TOO_DEEP)
     try:
         root = tomli.loads(text)
     except tomli.TOMLDecodeError as error:

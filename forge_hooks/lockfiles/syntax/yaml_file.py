@@ -1,6 +1,7 @@
 """YAML with no duplicate keys or tags, and in lockfiles no aliases or merge keys. Every scalar is text."""
 
 import re
+import sys
 from typing import Any
 
 from forge_hooks.lockfiles.entries import Lockfile, Table, UnreadableError
@@ -110,5 +111,6 @@ def _new_key(node: Mapping, key: object, line: int, allow_merge: bool) -> str:
         raise UnreadableError("it uses a YAML merge key, or a key that is not text", line)
     if key in node:
         raise UnreadableError(f"the key {key} appears twice", line)
+    key = sys.intern(key)  # a few keys repeat in every package
     node.lines[key] = line
     return key
