@@ -11,9 +11,9 @@ from forge_hooks.review.contents import CONFLICT
 from forge_hooks.review.dispute import objections_of
 from forge_hooks.review.hunks import hunks, is_binary
 from forge_hooks.review.ledger import Signed
+from forge_hooks.review.own_records import own_records
 from forge_hooks.review.proposal import Fate
 from forge_hooks.review.record import Edit, Version
-from forge_hooks.review.signing import own_records
 from forge_hooks.review.subject import Subject
 from forge_hooks.text import count, is_utf16, redact, visible
 

@@ -1,7 +1,7 @@
 """Drafting, signing and filing records."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,9 +12,12 @@ from forge_hooks.review import sync
 from forge_hooks.review.envelope import Envelope, refuse_oversized, signed_message
 from forge_hooks.review.keys import SigningKey
 from forge_hooks.review.ledger import Signed, reviewers_by_key
+from forge_hooks.review.own_records import own_records
+from forge_hooks.review.policies import pending_policies
 from forge_hooks.review.proposal import Fate
 from forge_hooks.review.record import Kind, Record, Remark, encode_record
-from forge_hooks.review.subject import Subject, pending_policies
+from forge_hooks.review.subject import Subject
+from forge_hooks.review.writing import add_record
 from forge_hooks.text import well_formed
 
 
@@ -28,7 +31,7 @@ class Signer(NamedTuple):
 def identify(subject: Subject, key: SigningKey) -> Signer:
     if not subject.policy.reviewers or subject.policy.id is None:
         raise UsageError("review is not set up in this repository", "forge-hooks reviewer add NAME PUBKEY_FILE")
-    for policy in (subject.policy, *pending_policies(subject)):
+    for policy in (subject.policy, *pending_policies(subject.change)):
         if reviewer := reviewers_by_key(policy).get(key.public.fingerprint):
             return Signer(reviewer, key, policy is subject.policy)
     raise UsageError(
@@ -85,7 +88,7 @@ def sign_and_store(subject: Subject, signer: Signer, record: Record) -> Signed:
         envelope.verify()
     except ValueError as error:
         raise UsageError(f"the record would be invalid, so it was not stored: {error}") from error
-    sync.add_record(subject.repo, envelope, subject.remote)
+    add_record(subject.repo, envelope, subject.remote)
     return Signed(envelope.id, record, signer.reviewer)
 
 
@@ -97,31 +100,6 @@ def publish(repo: Repository, remote: str | None) -> sync.Published | None:
         raise CannotCheckError(
             f"the record is signed and kept here, but not published: {error.message}", "forge-hooks review sync"
         ) from error
-
-
-def counted_verdict(subject: Subject, reviewer: Reviewer, paths: Sequence[str] | None = None) -> Signed | None:
-    """The reviewer's rejection that still vetoes one of the paths, else their approval that counts for them all."""
-    case, paths = subject.case, subject.paths if paths is None else paths
-    for veto in (veto for path in paths for veto in case.dispute(path).vetoes):
-        if veto.rejection.reviewer == reviewer:
-            return veto.rejection
-    found = None
-    pending = set(case.paths())
-    for path in (path for path in paths if path in pending):
-        found = next((approval for approval in case.approvals(path) if approval.reviewer == reviewer), None)
-        if found is None:
-            return None
-    return found
-
-
-def own_records(subject: Subject, reviewer: Reviewer, path: str) -> Iterator[Signed]:
-    """The reviewer's approvals and rejections that list an edit of the path's present or recent content."""
-    ledger, proposal = subject.case.ledger, subject.case.proposal
-    keys = {key for key, owner in reviewers_by_key(subject.policy).items() if owner == reviewer}
-    if ledger.store.has_any(path, ""):
-        for old in dict.fromkeys([*proposal.old_versions(path), *proposal.recent_versions(path)]):
-            yield from ledger.starting_from(path, "approve", old, lambda record: record.signer in keys)
-            yield from ledger.starting_from(path, "reject", old, lambda record: record.signer in keys)
 
 
 def _known(subject: Subject, reviewer: Reviewer, path: str) -> list[Signed]:

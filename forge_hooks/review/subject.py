@@ -1,14 +1,13 @@
 """Working out which change a reviewer means."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from forge_hooks.change import Change
-from forge_hooks.errors import PolicyError, UsageError
+from forge_hooks.errors import UsageError
 from forge_hooks.git import trees
 from forge_hooks.git.branches import (
     branch_meant_by,
@@ -22,9 +21,9 @@ from forge_hooks.git.history import first_parent_line, leaving_point
 from forge_hooks.git.narrow_clone import no_such_branch, suggesting_widening
 from forge_hooks.git.repository import Repository
 from forge_hooks.git.worktree import merging_parents, staged_changes
-from forge_hooks.policy.model import POLICY_FILE, Policy
-from forge_hooks.policy.source import policy_in, standing_policy, worktree_policy
+from forge_hooks.policy.model import Policy
 from forge_hooks.review.check import open_case
+from forge_hooks.review.policies import first_with_reviewers
 from forge_hooks.review.record import Edit
 from forge_hooks.review.verdict import Case
 
@@ -101,7 +100,7 @@ def find_subject(
         head = repo.head() if rev is None else repo.resolve(end or "HEAD")
         default = default_branch(repo)
     source = branch_named_by(repo, end or "HEAD") or repo.current_branch()
-    policy = _first_with_reviewers(repo, [branch_tip(repo, default), head])
+    policy = first_with_reviewers(repo, [branch_tip(repo, default), head])
     target = branch_meant_by(repo, target) or (source if source and policy.is_protected(source) else default)
     remote = default_remote(repo, target)
     published = _published_tip(repo, remote, target, head, policy)
@@ -115,7 +114,7 @@ def find_subject(
         files = tuple(staged_changes(repo, head))
         change = replace(change, mode="staged", head=None, files=files, merged=merging_parents(repo))
         if target == repo.current_branch():
-            change, policy = replace(change, target_tip=head), _first_with_reviewers(repo, [head, tip])
+            change, policy = replace(change, target_tip=head), first_with_reviewers(repo, [head, tip])
     elif head:
         after = repo.resolve(start or "HEAD") if dots else None
         # With no remote, nothing is known to be pushed: a commit of the target that is asked for stands alone.
@@ -123,7 +122,7 @@ def find_subject(
         change = _committed(change, head, after, published or alone)
         # The local target holds the change already, and a change is not judged by its own policy.
         if target == default and change.target_tip != tip:
-            policy = _first_with_reviewers(repo, [change.target_tip, tip])
+            policy = first_with_reviewers(repo, [change.target_tip, tip])
     return Subject(policy, target, remote, published, tuple(paths), change)
 
 
@@ -146,28 +145,6 @@ def _repository_path(repo: Repository, typed: str) -> str:
     if not absolute.is_relative_to(root):
         raise UsageError(f"{typed} is outside the repository")
     return "/".join(absolute.relative_to(root).parts)
-
-
-def pending_policies(subject: Subject) -> Iterator[Policy]:
-    """The policies that may come to judge later: the change's own, and the work tree's."""
-    with suppress(PolicyError):
-        yield policy_in(subject.repo, subject.change.after.entry(POLICY_FILE))
-    if subject.repo.work_dir:
-        with suppress(PolicyError):
-            yield worktree_policy(subject.repo)
-
-
-def present_policy(repo: Repository) -> Policy:
-    """The policy that says who the reviewers are, outside any one change."""
-    return _first_with_reviewers(repo, [branch_tip(repo, default_branch(repo)), repo.head()])
-
-
-def _first_with_reviewers(repo: Repository, commits: list[str | None]) -> Policy:
-    # Until the policy that turns review on has landed, it is the only one that can name reviewers.
-    for commit in commits:
-        if (policy := standing_policy(repo, commit).policy).reviewers:
-            return policy
-    return worktree_policy(repo) if repo.work_dir else Policy()
 
 
 def _published_tip(repo: Repository, remote: str | None, target: str, head: str | None, policy: Policy) -> str | None:

@@ -7,6 +7,7 @@ from forge_hooks.errors import UsageError
 from forge_hooks.findings import Finding, Report
 from forge_hooks.review import explain, signing
 from forge_hooks.review.ledger import Signed
+from forge_hooks.review.own_records import counted_verdict
 from forge_hooks.review.record import Record
 from forge_hooks.review.signing import Signer
 from forge_hooks.review.subject import Subject
@@ -37,10 +38,8 @@ class Hearing:
 
     def earlier_verdict(self) -> Signed | None:
         """A rejection may be about a withheld file, and an approval never is."""
-        found = (
-            signing.counted_verdict(self.subject, self.signer.reviewer, paths) for paths in (self._paths, self._shown)
-        )
-        return next(filter(None, found), None)
+        subject, reviewer = self.subject, self.signer.reviewer
+        return counted_verdict(subject, reviewer, self._paths) or counted_verdict(subject, reviewer, self._shown)
 
     def has_a_question(self) -> bool:
         return bool(self._shown) and not any(self._stopped(self.subject))

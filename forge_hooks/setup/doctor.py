@@ -12,10 +12,10 @@ from forge_hooks.git.trees import entry_at
 from forge_hooks.policy.landing import COMMIT_POLICY
 from forge_hooks.policy.model import POLICY_FILE, Policy
 from forge_hooks.policy.source import standing_policy, worktree_policy
+from forge_hooks.review.health import store_state
 from forge_hooks.review.keys import find_key
 from forge_hooks.review.ledger import reviewers_by_key
 from forge_hooks.review.store import store_remote
-from forge_hooks.review.sync import store_state
 from forge_hooks.setup.agents import agent_problems
 from forge_hooks.setup.hook_health import hook_problems, problem
 from forge_hooks.text import count

@@ -14,9 +14,11 @@ from forge_hooks.git.objects import FILE, Entry
 from forge_hooks.git.repository import Repository
 from forge_hooks.review import layout
 from forge_hooks.review.envelope import decode_envelope
+from forge_hooks.review.health import store_state
 from forge_hooks.review.recovery import removed_by_shard, removed_files
 from forge_hooks.review.store import Store
-from forge_hooks.review.sync import add_record, fetch_store, store_state
+from forge_hooks.review.sync import fetch_store
+from forge_hooks.review.writing import add_record
 from tests.review.team import KINDS, forge, lines, policy_text, records_in
 from tests.support import PROGRAM, Repo
 

@@ -16,8 +16,8 @@ from forge_hooks.git.branches import default_branch
 from forge_hooks.git.repository import Repository
 from forge_hooks.output.progress import progress
 from forge_hooks.review.log import Event, read_log
+from forge_hooks.review.policies import present_policy
 from forge_hooks.review.store import Store, known_tips, store_remote
-from forge_hooks.review.subject import present_policy
 from forge_hooks.review.sync import publish
 from forge_hooks.text import count, first_few, quote, redact, well_formed
 
