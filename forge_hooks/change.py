@@ -29,7 +29,9 @@ class GitSnapshot:
         entry = self.entry(path)
         if entry is None:
             return None
-        return "symlink" if entry.mode == SYMLINK else "submodule" if entry.mode == SUBMODULE else "file"
+        if entry.mode == SUBMODULE:
+            return "submodule"
+        return "symlink" if entry.mode == SYMLINK else "file"
 
     def size(self, path: str) -> int:
         entry = self._existing(path)
@@ -88,9 +90,9 @@ class Change:
     def authored_head(self) -> str | None:
         """`head` as a clone knows it: for a request in CI, the author's tip, since only the job has the merge."""
         if self.mode == "ci" and self.ref is None and self.head:
-            *first, last = self.repo.commit(self.head).parents or (None,)
-            if first == [self.target_tip]:
-                return last
+            parents = self.repo.commit(self.head).parents
+            if len(parents) == 2 and parents[0] == self.target_tip:
+                return parents[1]
         return self.head
 
     @cached_property

@@ -95,8 +95,11 @@ class _WorkTree:
         work = []
         for path in self._paths(file.relative_to(self._root), write):
             path_class = self.classifier.classify(path, deleted=write.removes)
-            if path_class == "out_of_scope" and write.scoped == "unless-ignored" and self._is_ignored(path):
-                continue
+            if path_class == "out_of_scope" and write.scoped == "unless-ignored":
+                from forge_hooks.agents.ignored import is_ignored
+
+                if is_ignored(self.repo, path):
+                    continue
             if finding := finding_for(self.classifier, path, path_class, _LEAVE_IT):
                 yield finding
             else:
@@ -111,21 +114,6 @@ class _WorkTree:
         if ".git" in inside.parts or (write.scoped == "if-committed" and not entry_at(self.repo, head, path)):
             return []
         return [path]
-
-    def _is_ignored(self, path: str) -> bool:
-        """A log or a build's output, which no verdict on the task would count."""
-        from forge_hooks.git.filelist import exclude_files
-        from forge_hooks.git.worktree import index_entry
-        from forge_hooks.tasks.ignore import IgnoreRules
-        from forge_hooks.tasks.paths import prefixes
-
-        rules, folders = IgnoreRules({}, set(), self.repo.ignore_case), list(prefixes(path))
-        sources = [("", file) for file in exclude_files(self.repo)]
-        for folder, file in (*sources, *((folder, self._root / folder / ".gitignore") for folder in folders)):
-            if os.path.isfile(file):
-                rules.add(folder, file.read_bytes())
-        named = rules.excludes(path, False) or any(rules.excludes(folder[:-1], True) for folder in folders if folder)
-        return named and index_entry(self.repo, path) is None
 
     def _before_the_spec(self, work: list[str]) -> Iterator[Finding]:
         from forge_hooks.events.local import worktree

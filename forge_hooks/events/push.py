@@ -54,10 +54,9 @@ def push_of(repo: Repository, updates: Sequence[RefUpdate], before: Branches, mo
         changes = [_change(_addressed(blank, update), before, policy) for update in work]
     else:
         after = before._replace(tips={update.branch: update.new for update in work if update.branch and update.new})
-        blank = replace(blank, default_branch=after.find_default())
-        first = after.tips.get(blank.default_branch or "")
-        blank = replace(blank, policy_commit=first)
-        policy = standing_policy(repo, first).policy
+        first = after.find_default()
+        blank = replace(blank, default_branch=first, policy_commit=after.tips[first] if first else None)
+        policy = standing_policy(repo, blank.policy_commit).policy
         changes = [_first_change(_addressed(blank, update)) for update in work]
     return Push(repo, mode, changes, store, policy)
 

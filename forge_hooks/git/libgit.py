@@ -15,6 +15,7 @@ from forge_hooks.text import quote
 
 _KINDS = {1: "commit", 2: "tree", 3: "blob", 4: "tag"}
 _EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
+_EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"  # libgit2 knows it without its being stored.
 _INTENT_TO_ADD = 1 << 13
 _SKIP_WORKTREE = 1 << 14
 _ASSUME_UNCHANGED = 1 << 15
@@ -156,8 +157,7 @@ class LibgitBackend:
 
     def staged(self, tree: str | None) -> Staged:
         index = self._index()
-        # libgit2 knows the empty tree without its being stored.
-        base = self._repo[tree or "4b825dc642cb6eb9a060e54bf8d69288fbee4904"].peel(pygit2.Tree)
+        base = self._repo[tree or _EMPTY_TREE].peel(pygit2.Tree)
         staged = Staged([], [])
         for delta in index.diff_to_tree(base, _Diff.INCLUDE_TYPECHANGE).deltas:
             path = decode_name(delta.new_file.raw_path)

@@ -95,7 +95,8 @@ class PlumbingBackend:
         return self._config().get(".".join([section.lower(), *subsection, name.lower()]))
 
     def remotes(self) -> list[str]:
-        return sorted(key[7:-4] for key in self._config() if key.startswith("remote.") and key.endswith(".url"))
+        keys = [key for key in self._config() if key.startswith("remote.") and key.endswith(".url")]
+        return sorted(key[len("remote.") : -len(".url")] for key in keys)
 
     def merge_base(self, one: str, other: str) -> str | None:
         return self._git.line("merge-base", one, other)

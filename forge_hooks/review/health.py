@@ -6,8 +6,8 @@ from forge_hooks.errors import CannotCheckError
 from forge_hooks.git.repository import Repository
 from forge_hooks.review.ledger import reviewers_by_key
 from forge_hooks.review.policies import present_policy
-from forge_hooks.review.store import Store, known_tips, store_remote
-from forge_hooks.review.writing import lacking, last_seen, signer_of
+from forge_hooks.review.store import Store, known_tips, last_seen, store_remote
+from forge_hooks.review.writing import lacking, signer_of
 
 
 class StoreState(NamedTuple):

@@ -53,11 +53,17 @@ class Folder:
         return removed, folders
 
     def _replaced(self) -> Iterator[tuple[str, Entry, Entry | None]]:
-        last: tuple[str | None, bytes] = None, b""
+        # Steps run back through the history, so one step's old tree is mostly the next one's new tree.
+        last_old, old_rows = None, b""
         for old, new in self.steps:
-            after = b"" if new is None else last[1] if new == last[0] else self._read(new)
-            last = old, self._read(old)
-            lost, gained = _differing_rows(last[1], after, len(old) // 2)
+            if new is None:
+                new_rows = b""
+            elif new == last_old:
+                new_rows = old_rows
+            else:
+                new_rows = self._read(new)
+            last_old, old_rows = old, self._read(old)
+            lost, gained = _differing_rows(old_rows, new_rows, len(old) // 2)
             if lost:
                 before, now = parse_tree(old, lost), parse_tree(new or old, gained)
                 for name, _ in before.items() - now.items():

@@ -51,9 +51,13 @@ def screen(subject: Subject, paths: Iterable[str], reviewer: Reviewer | None = N
 
 def _summary(edit: Edit) -> str:
     old, new = (version and f"{_MODE_NAMES[version.mode]} {version.mode:o}" for version in edit)
-    if old is None or new is None:
-        return f"deleted {old}" if old else f"new {new}" if new else "absent"
-    return f"{old} becomes {new}" if old != new else f"{'unchanged' if edit.old == edit.new else 'changed'} {new}"
+    if old is None:
+        return f"new {new}" if new else "absent"
+    if new is None:
+        return f"deleted {old}"
+    if old != new:
+        return f"{old} becomes {new}"
+    return f"unchanged {new}" if edit.old == edit.new else f"changed {new}"
 
 
 def _earlier_findings(subject: Subject, path: str) -> Iterator[Row]:

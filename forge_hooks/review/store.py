@@ -35,8 +35,11 @@ def store_remote(repo: Repository) -> str | None:
 
 def known_tips(repo: Repository, remote: str | None) -> list[str]:
     """The store as this repository has it, and as it last saw it on the remote."""
-    refs = [layout.STORE_REF, *([layout.tracking_ref(remote)] if remote in repo.remotes() and remote else [])]
-    return [tip for ref in refs if (tip := repo.ref(ref))]
+    return [tip for tip in (repo.ref(layout.STORE_REF), last_seen(repo, remote)) if tip]
+
+
+def last_seen(repo: Repository, remote: str | None) -> str | None:
+    return repo.ref(layout.tracking_ref(remote)) if remote and remote in repo.remotes() else None
 
 
 class Store:

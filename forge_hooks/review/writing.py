@@ -14,6 +14,7 @@ from forge_hooks.review import layout
 from forge_hooks.review.envelope import Envelope
 from forge_hooks.review.record import NewerFormatError
 from forge_hooks.review.recovery import removed_files
+from forge_hooks.review.store import last_seen
 from forge_hooks.text import count, quote
 
 _LOCK_ATTEMPTS = 150
@@ -31,10 +32,6 @@ def add_record(repo: Repository, envelope: Envelope, remote: str | None) -> None
         return _extended(repo, tip, files, f"{envelope.record.kind} {envelope.id[:12]}") if files else tip
 
     move_ref(repo, layout.STORE_REF, with_record)
-
-
-def last_seen(repo: Repository, remote: str | None) -> str | None:
-    return repo.ref(layout.tracking_ref(remote)) if remote and remote in repo.remotes() else None
 
 
 def signer_of(repo: Repository, entry: Entry) -> str:

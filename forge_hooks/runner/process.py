@@ -72,8 +72,7 @@ def cleaning_up_on_signals() -> Iterator[None]:
 
 
 def _start(command: Sequence[str], stdin: IO[bytes], folder: Path) -> "subprocess.Popen[bytes]":
-    # Git's variables would lead from the copy back to the repository.
-    env = {name: value for name, value in os.environ.items() if name not in _HIDDEN_VARIABLES and name[:4] != "GIT_"}
+    env = {name: value for name, value in os.environ.items() if not _is_hidden(name)}
     env |= {"PWD": str(folder), "GIT_CEILING_DIRECTORIES": str(folder.parent), "PYTHONDONTWRITEBYTECODE": "1"}
     pipe = subprocess.PIPE
     try:
@@ -82,6 +81,11 @@ def _start(command: Sequence[str], stdin: IO[bytes], folder: Path) -> "subproces
         )
     except OSError as error:
         raise NoAnswerError(f"could not be started: {error.strerror}") from error
+
+
+def _is_hidden(variable: str) -> bool:
+    # Git's variables would lead from the copy back to the repository.
+    return variable in _HIDDEN_VARIABLES or variable.startswith("GIT_")
 
 
 def _reading(stream: IO[bytes] | None, keep: Callable[[bytes], None]) -> threading.Thread:

@@ -49,7 +49,8 @@ class _Finder:
         return self._files.read(path) if readable else b""
 
     def importers(self, paths: Iterable[str], changed: Sequence[str]) -> Iterator[str]:
-        kinds = tuple(chain(*(kind for kind in (_WEB, _PYTHON) if any(path.endswith(kind) for path in changed))))
+        languages = [endings for endings in (_WEB, _PYTHON) if any(path.endswith(endings) for path in changed)]
+        kinds = tuple(chain.from_iterable(languages))
         names = {encode_name(_import_name(path)) for path in changed}
         for path in (path for path in paths if path.endswith(kinds)):
             text = self.text(path)

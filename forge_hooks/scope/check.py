@@ -27,9 +27,9 @@ def check_change(change: Change, classifier: Classifier, approved_by_human: Call
     for file in change.files:
         if all(entry_at(change.repo, parent, file.path) != file.new for parent in change.merged):
             outcome.split[classifier.classify(file.path, deleted=file.new is None)].append(file.path)
-    for refused in (outcome.split["out_of_scope"], outcome.split["reserved"]):
-        if refused and change.head is None and all(limit.kind == "role" for limit in classifier.limits):
-            refused[:] = _not_put_back(change, refused)
+    if change.head is None and all(limit.kind == "role" for limit in classifier.limits):
+        outcome.split["out_of_scope"] = _not_put_back(change, outcome.split["out_of_scope"])
+        outcome.split["reserved"] = _not_put_back(change, outcome.split["reserved"])
     work = [path for path in outcome.split["work"] if not classifier.is_forbidden(path)]
     added_in = _forbidden_in_history(change, classifier)
     outcome.split["forbidden"] = sorted({*outcome.split["forbidden"], *added_in})
@@ -83,6 +83,8 @@ def spec_findings(
 
 def _not_put_back(change: Change, paths: list[str]) -> list[str]:
     """Undoing what an earlier commit of the branch should not have done is the way out, not another offence."""
+    if not paths:
+        return []
     try:
         tip = _destination_tip(change)
         fork = change.repo.merge_base(tip, change.base) if tip and change.base else change.base

@@ -32,7 +32,8 @@ def uncommit(repo: Repository, current: Pass, before: TreeState) -> str:
     existed = branch in before.branches
     if base is None:
         return f"git switch --orphan {quote(current.branch or 'main')}" if existed else "git update-ref -d HEAD"
-    if before.branches[str(branch)] == base if existed else _head_descends_from(repo, base):
+    began_at_base = before.branches[str(branch)] == base if existed else _head_descends_from(repo, base)
+    if began_at_base:
         return f"git reset --soft {base[:12]}"
     if current.branch and before.branches.get(current.branch) == base:
         return f"git switch {quote(current.branch)}"

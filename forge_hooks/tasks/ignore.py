@@ -121,10 +121,10 @@ def _one_character(token: str) -> str:
         return "." if token == "?" else re.escape(token[-1])
     negated = token[1] in "!^"
     members = ""
-    for name, low, high in _MEMBER.findall(token[1 + negated : -1]):
+    for name, low, high in _MEMBER.findall(token[2:-1] if negated else token[1:-1]):
         if name and name not in _CLASSES:
             return _NOTHING
         members += _CLASSES[name] if name else re.escape(low[-1])
         if high and high[-1] > low[-1]:
             members += f"-{re.escape(high[-1])}"
-    return f"[{'^' * negated}{members}]"
+    return f"[^{members}]" if negated else f"[{members}]"

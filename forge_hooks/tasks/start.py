@@ -63,7 +63,8 @@ def has_committed_policy(repo: Repository) -> bool:
 
 
 def _same_task(earlier: Pass, request: Request) -> bool:
-    return earlier.name == request.name or "" != _folded(request.brief) == _folded(earlier.brief)
+    brief = _folded(request.brief)
+    return earlier.name == request.name or (brief != "" and brief == _folded(earlier.brief))
 
 
 def _folded(brief: str | None) -> str:

@@ -53,7 +53,9 @@ class Event:
     def folders(self) -> list[Path]:
         """Where the agent works. Cursor often gives no `cwd`, and may have several roots."""
         roots = self._fields.get("workspace_roots")
-        named = [self._fields["cwd"]] if self._fields.get("cwd") else roots if isinstance(roots, list) else []
+        named = roots if isinstance(roots, list) else []
+        if cwd := self._fields.get("cwd"):
+            named = [cwd]
         return [Path(_path(name, "cwd")).absolute() for name in named] or [Path.cwd()]
 
     def call(self) -> Call:
