@@ -65,6 +65,13 @@ def _from_bytes(word: str) -> bool:
     return all("\udc80" <= char <= "\udcff" for char in word if "\ud800" <= char <= "\udfff")
 
 
+def toml_key(name: str) -> str:
+    """The name as one part of a table's header."""
+    if re.fullmatch(r"[A-Za-z0-9_-]+", name):
+        return name
+    return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
 def redact(text: str) -> str:
     """Hide the credentials of every URL in the text."""
     if "://" not in text:

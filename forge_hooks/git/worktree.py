@@ -10,7 +10,7 @@ from forge_hooks.errors import CannotCheckError
 from forge_hooks.git.objects import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Entry, FileChange, decode_name, on_disk
 from forge_hooks.git.repository import Repository
 from forge_hooks.git.trees import entry_at
-from forge_hooks.text import quote
+from forge_hooks.text import pathspec
 
 
 def staged_changes(repo: Repository, base: str | None) -> list[FileChange]:
@@ -19,7 +19,7 @@ def staged_changes(repo: Repository, base: str | None) -> list[FileChange]:
     changes, conflicts = repo.ask(lambda backend: backend.staged(repo.tree_of(base)))
     if conflicts:
         raise CannotCheckError(
-            f"{conflicts[0]} has an unresolved conflict", f"resolve it, then: git add -- {quote(conflicts[0])}"
+            f"{conflicts[0]} has an unresolved conflict", f"resolve it, then: git add -- {pathspec(conflicts[0])}"
         )
     return sorted(changes, key=lambda change: change.path)
 

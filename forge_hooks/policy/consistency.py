@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from forge_hooks.policy.model import LockfilePolicy, Policy, Rule
-from forge_hooks.text import count, quote
+from forge_hooks.text import count, toml_key
 
 Where = tuple[str | int, ...]
 
@@ -83,7 +83,7 @@ def _unknown_names(policy: Policy, where: Where, names: tuple[str, ...]) -> Iter
             yield Problem(
                 (*where, number),
                 f"{name} is not among the reviewers ({', '.join(sorted(known)) or 'there are none'})",
-                f"correct the name, or add a table [reviewers.{quote(name)}] with its keys",
+                f"correct the name, or add a table [reviewers.{toml_key(name)}] with its keys",
             )
 
 

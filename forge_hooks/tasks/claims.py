@@ -12,7 +12,7 @@ from forge_hooks.globs import Globs
 from forge_hooks.tasks.declared import declared_items
 from forge_hooks.tasks.paths import from_root, prefixes
 from forge_hooks.tasks.spelling import MAX_NAME
-from forge_hooks.text import quote
+from forge_hooks.text import pathspec
 
 
 class Claims:
@@ -85,6 +85,6 @@ def _undeclared(path: str) -> Finding:
         severity="warning",
         path=path,
         message=f"{path} changed, and is not declared",
-        fix=f"look at it: git diff HEAD -- {quote(path)}",
+        fix=f"look at it: git diff HEAD -- {pathspec(path)}",
         cause="changed and not declared",
     )

@@ -30,10 +30,12 @@ def remarks(space: Workspace, current: Pass) -> Iterator[str]:
 
 
 def _refused_between_passes(space: Workspace, current: Pass) -> set[str]:
-    ending = [one.ending for one in space.ledger.passes() if one.first == current.first and one.ending][-1]
+    endings = [one.ending for one in space.ledger.passes() if one.first == current.first and one.ending]
+    if not endings:
+        return set()
     now, classifier = space.load(current.snapshot), classifier_of(space.repo, current)
     since_first, since_last = (
-        changed_on_disk(space.repo, space.load(then), now) for then in (current.baseline, ending.checkpoint)
+        changed_on_disk(space.repo, space.load(then), now) for then in (current.baseline, endings[-1].checkpoint)
     )
     return {path for path in since_first & since_last if classifier.classify(path) not in ("work", "environment")}
 

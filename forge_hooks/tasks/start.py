@@ -14,6 +14,7 @@ from forge_hooks.tasks import refusals
 from forge_hooks.tasks.paths import from_root
 from forge_hooks.tasks.record import Pass
 from forge_hooks.tasks.workspace import Workspace
+from forge_hooks.text import toml_key
 
 
 class Request(NamedTuple):
@@ -101,5 +102,5 @@ def _role(policy: ScopePolicy, name: str) -> Limit:
     known = ", ".join(role.name for role in policy.roles)
     raise UsageError(
         f"the policy has no role {name}" + (f"; its roles are {known}" if known else ""),
-        f"add [scope.roles.{name}] to {POLICY_FILE}, and commit it",
+        f"add [scope.roles.{toml_key(name)}] to {POLICY_FILE}, and commit it",
     )

@@ -114,9 +114,12 @@ def test_a_conflict_is_no_pass(any_repo, opened):
     any_repo.git("switch", "main")
     head = any_repo.commit({"a.txt": "main\n"})
     any_repo.try_git("merge", "side")
-    with pytest.raises(CannotCheckError, match=r"a\.txt has an unresolved conflict"):
+    with pytest.raises(CannotCheckError, match=r"a\.txt has an unresolved conflict") as raised:
         staged_changes(opened(any_repo), head)
     assert modes(worktree_changes(opened(any_repo), head)) == {"a.txt": (FILE, FILE)}
+    any_repo.write({"src/b.txt": "b\n"})
+    assert any_repo.run("sh", "-c", raised.value.fix.removeprefix("resolve it, then: "), cwd="src").code == 0
+    assert "a.txt" in modes(staged_changes(opened(any_repo), head))
 
 
 def test_history(any_repo, opened):

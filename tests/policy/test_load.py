@@ -145,3 +145,10 @@ def test_the_schema_is_valid_and_knows_every_lockfile_code():
     jsonschema.Draft202012Validator.check_schema(schema)
     codes = schema["properties"]["lockfiles"]["properties"]["except"]["items"]["properties"]["code"]["enum"]
     assert set(codes) == {name for name, code in CODES.items() if code.gate == "lockfiles"}
+
+
+@pytest.mark.parametrize("name", ["lead", "lead@corp.example", "j.doe", "Zoë", "o'neil", 'the "lead"', "\U0001f98a"])
+def test_the_table_that_is_suggested_for_an_unknown_reviewer_defines_them(name):
+    fix = fault(f"[review]\nmaintainers = [{json.dumps(name, ensure_ascii=False)}]\n").fix
+    [reviewer] = load_policy(fix[fix.index("[") : fix.rindex("]") + 1].encode() + b"\nkeys = []").reviewers
+    assert reviewer.name == name

@@ -224,3 +224,23 @@ def test_a_killed_run_binds_only_its_own_processes(project):
     token = json.loads((project.state / "open/1.json").read_bytes())["token"]
     assert project.forge("check", env={"FORGE_HOOKS_TASK": token}).refused("path-out-of-scope")
     assert project.check().code == 0
+
+
+def test_a_pass_can_continue_one_that_is_still_open(project):
+    project.start("--read-only", "--brief", "look around", name="first")
+    second = project.start("--read-only", "--brief", "look around", "--continue", name="second")
+    assert "pass 2, graded from pass 1" in second.out
+
+
+def test_the_fix_for_an_undeclared_change_works_from_a_subfolder(project):
+    project.start()
+    project.write({"src/a.py": "a = 2\n", "src/b.py": "b = 2\n"})
+    [finding] = project.finish("--declared", "src/a.py", cwd="docs").json["findings"]
+    assert "+b = 2" in project.run("sh", "-c", finding["fix"].removeprefix("look at it: "), cwd="docs").out
+
+
+def test_the_table_that_is_suggested_for_an_unknown_role_defines_it(project):
+    refused = project.task("start", "t", "--role", "api.v2", "--format", "json")
+    table = refused.json["findings"][0]["fix"].split()[1]
+    project.commit({"forge-hooks.toml": f"{table}\n"})
+    project.start("--role", "api.v2")
