@@ -12,7 +12,7 @@ def first_parent_line(repo: Repository, tip: str | None) -> Iterator[Commit]:
     while tip is not None:
         commit = repo.commit(tip)
         yield commit
-        tip = commit.parents[0] if commit.parents else None
+        tip = commit.first_parent
 
 
 def leaving_point(repo: Repository, tip: str, others: Iterable[str]) -> str | None:

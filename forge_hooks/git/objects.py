@@ -44,6 +44,10 @@ class Commit(NamedTuple):
     parents: tuple[str, ...]
     """As the commit itself lists them, whatever grafts or a shallow boundary say."""
 
+    @property
+    def first_parent(self) -> str | None:
+        return self.parents[0] if self.parents else None
+
 
 def decode_name(raw: bytes) -> str:
     return raw.decode("utf-8", "surrogateescape")

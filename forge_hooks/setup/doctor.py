@@ -14,7 +14,7 @@ from forge_hooks.policy.model import POLICY_FILE, Policy
 from forge_hooks.policy.source import standing_policy, worktree_policy
 from forge_hooks.review.health import store_state
 from forge_hooks.review.keys import find_key
-from forge_hooks.review.ledger import reviewers_by_key
+from forge_hooks.review.ledger import human_maintainers, reviewers_by_key
 from forge_hooks.review.store import store_remote
 from forge_hooks.setup.agents import agent_problems
 from forge_hooks.setup.hook_health import hook_problems, problem
@@ -73,7 +73,8 @@ def _default_branch_problems(repo: Repository) -> Iterator[Finding]:
 
 
 def _maintainer_problems(policy: Policy) -> Iterator[Finding]:
-    keys = [key for r in policy.reviewers if r.is_human and r.name in policy.review.maintainers for key in r.keys]
+    maintainers = human_maintainers(policy)
+    keys = [key for reviewer in policy.reviewers if reviewer.name in maintainers for key in reviewer.keys]
     if len(keys) == 1:
         yield problem(
             "single-maintainer-key",

@@ -20,7 +20,7 @@ from forge_hooks.policy.load import load_policy
 from forge_hooks.review import signing
 from forge_hooks.review.check import check_change
 from forge_hooks.review.keys import find_key
-from forge_hooks.review.subject import find_subject
+from forge_hooks.review.selection import find_subject
 from tests.review.team import policy_text
 
 PATHS = ("a", "c/d")

@@ -15,8 +15,9 @@ from forge_hooks.review.keys import KEY_VARIABLE, find_key
 from forge_hooks.review.ledger import Signed
 from forge_hooks.review.record import Record
 from forge_hooks.review.screen import Row
+from forge_hooks.review.selection import find_subject
 from forge_hooks.review.signing import Signer
-from forge_hooks.review.subject import Subject, find_subject
+from forge_hooks.review.subject import Subject
 from forge_hooks.review.sync import fetch_store
 
 RUN_CI_AGAIN = "A CI check that has run already must be run again."
