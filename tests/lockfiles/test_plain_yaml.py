@@ -4,6 +4,7 @@ import random
 
 from forge_hooks.lockfiles.entries import Lockfile
 from forge_hooks.lockfiles.syntax import plain_yaml, yaml_file
+from forge_hooks.lockfiles.syntax.mapping import line_in
 from forge_hooks.lockfiles.table import format_of
 from tests.lockfiles.samples import YARN_BERRY
 
@@ -11,7 +12,7 @@ PIECES = [*" \n\t:#\"'\\-?&*!|>[{,%@`.~\x85é", "  ", "\n  ", ": ", " #", "\n---
 
 
 def with_lines(node):
-    return {key: (node.lines[key], with_lines(node[key])) for key in node} if isinstance(node, dict) else node
+    return {key: (line_in(node, key), with_lines(node[key])) for key in node} if isinstance(node, dict) else node
 
 
 def in_full(text):
@@ -41,3 +42,9 @@ def test_it_reads_what_yarn_writes():
 
 def test_it_agrees_after_any_edit():
     assert disagreements('# c\na:\n  "b": c d\n  e:\n    f: "g"\n\nh: .\n', 20_000) == []
+
+
+def test_a_table_of_one_line_keeps_its_line():
+    document = in_full("a:\n  b: {c: d, e: {f: g}}\n  h: {i: j,\n    k: l}\n")
+    one_line, two_lines = {"c": (2, "d"), "e": (2, {"f": (2, "g")})}, {"i": (3, "j"), "k": (4, "l")}
+    assert with_lines(document) == {"a": (1, {"b": (2, one_line), "h": (3, two_lines)})}

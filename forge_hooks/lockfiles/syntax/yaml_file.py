@@ -48,27 +48,29 @@ def _with_explicit_long_keys(text: str) -> str:
 
 def _build(parser: Any, allow_aliases: bool) -> list[Any]:
     """Settings are written by people, who use aliases. They share one value here, so they cannot multiply."""
-    import yaml
+    from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent, SequenceStartEvent
 
     documents: list[Any] = []
     node: Any = documents
     parents: list[Any] = []
     anchors: dict[str, Any] = {}
     key: str | None = None
-    containers = 0
+    containers = line = 0
     value: Any
     for event in iter(parser.get_event, None):
         kind = type(event)
-        if kind is yaml.ScalarEvent:
+        if kind is ScalarEvent:
             value = event.value
-        elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
-            if allow_aliases and kind is yaml.MappingEndEvent and "<<" in node:
+        elif kind is MappingEndEvent or kind is SequenceEndEvent:
+            if kind is MappingEndEvent and not allow_aliases:
+                node.compact(line)
+            elif kind is MappingEndEvent and "<<" in node:
                 containers += _merge(node)
             node = parents.pop()
             continue
-        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
-            value = Mapping() if kind is yaml.MappingStartEvent else []
-        elif kind is yaml.AliasEvent:
+        elif kind is MappingStartEvent or kind is SequenceStartEvent:
+            value = Mapping() if kind is MappingStartEvent else []
+        elif kind is AliasEvent:
             if not allow_aliases or event.anchor not in anchors:
                 raise UnreadableError("it uses a YAML alias", event.start_mark.line + 1)
             value = anchors[event.anchor]
@@ -76,15 +78,16 @@ def _build(parser: Any, allow_aliases: bool) -> list[Any]:
             continue
         if event.anchor:
             anchors[event.anchor] = value
-        if kind is not yaml.AliasEvent and event.tag:
+        if kind is not AliasEvent and event.tag:
             raise UnreadableError("it uses a YAML tag", event.start_mark.line + 1)
         if key is not None:
             node[key], key = value, None
         elif type(node) is list:
             node.append(value)
         else:
-            key = _new_key(node, value, event.start_mark.line + 1, allow_aliases)
-        if kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+            line = event.start_mark.line + 1
+            key = _new_key(node, value, line, allow_aliases)
+        if kind is MappingStartEvent or kind is SequenceStartEvent:
             parents.append(node)
             node, containers = value, containers + 1
             if len(parents) > MAX_DEPTH or containers > MAX_CONTAINERS:
