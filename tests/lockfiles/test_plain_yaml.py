@@ -44,7 +44,8 @@ def test_it_agrees_after_any_edit():
     assert disagreements('# c\na:\n  "b": c d\n  e:\n    f: "g"\n\nh: .\n', 20_000) == []
 
 
-def test_a_table_of_one_line_keeps_its_line():
+def test_a_table_of_one_line_keeps_its_line(monkeypatch):
+    monkeypatch.setattr(yaml_file, "_COMPACT_AFTER", 0)
     document = in_full("a:\n  b: {c: d, e: {f: g}}\n  h: {i: j,\n    k: l}\n")
     one_line, two_lines = {"c": (2, "d"), "e": (2, {"f": (2, "g")})}, {"i": (3, "j"), "k": (4, "l")}
     assert with_lines(document) == {"a": (1, {"b": (2, one_line), "h": (3, two_lines)})}

@@ -9,6 +9,9 @@ from forge_hooks.lockfiles.syntax import plain_yaml
 from forge_hooks.lockfiles.syntax.limits import MAX_CONTAINERS, MAX_DEPTH, TOO_DEEP, TOO_MANY
 from forge_hooks.lockfiles.syntax.mapping import Mapping, line_in
 
+_COMPACT_AFTER = 100_000
+"""With fewer tables than this, time counts for more than memory."""
+
 
 def load(lock: Lockfile) -> Table:
     if (plain := plain_yaml.parse(lock.text)) is not None:
@@ -62,9 +65,9 @@ def _build(parser: Any, allow_aliases: bool) -> list[Any]:
         if kind is ScalarEvent:
             value = event.value
         elif kind is MappingEndEvent or kind is SequenceEndEvent:
-            if kind is MappingEndEvent and not allow_aliases:
+            if containers > _COMPACT_AFTER and kind is MappingEndEvent and not allow_aliases:
                 node.compact(line)
-            elif kind is MappingEndEvent and "<<" in node:
+            elif allow_aliases and kind is MappingEndEvent and "<<" in node:
                 containers += _merge(node)
             node = parents.pop()
             continue
