@@ -1,7 +1,5 @@
 """Git hooks that judge lockfiles, scope and signed review. The names in `__all__` are the API; the rest is private."""
 
-from typing import TYPE_CHECKING
-
 from forge_hooks.version import __version__ as __version__
 
 __all__ = [
@@ -15,6 +13,9 @@ __all__ = [
     "check_change",
     "split_paths",
 ]
+
+# Importing it from typing would take longer than all else that runs before Ctrl-C is caught.
+TYPE_CHECKING = False
 
 if TYPE_CHECKING:
     from forge_hooks.api import audit_lockfile, check_change, split_paths

@@ -1,5 +1,12 @@
 """The failures that end a command, each with its exit code."""
 
+import errno
+
+_FIXES = {
+    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), "make room on that disk, and run the command again"),
+    **dict.fromkeys((errno.EACCES, errno.EPERM, errno.EROFS), "run it as a user who has access there"),
+}
+
 
 class ForgeError(Exception):
     """An expected failure: `message` names the cause and `fix` the way out."""
@@ -46,7 +53,7 @@ def explained(error: Exception, fix_for_a_bug: str) -> ForgeError:
     if isinstance(error, ForgeError):
         return error
     if isinstance(error, OSError):
-        return CannotCheckError(cause_of(error))
+        return CannotCheckError(cause_of(error), _FIXES.get(error.errno or 0))
     if isinstance(error, MemoryError):
         return CannotCheckError("there is not enough memory for this input")
     message = f"a fault in forge-hooks itself: {type(error).__name__}: {error}"

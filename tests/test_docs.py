@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from forge_hooks.cli.main import COMMANDS, build_parser
+from forge_hooks.cli.dispatch import COMMANDS, build_parser
 from forge_hooks.codes import CODES
 from forge_hooks.policy.load import load_policy
 from tests.codes_page import page

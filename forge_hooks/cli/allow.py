@@ -4,9 +4,9 @@ import argparse
 
 from forge_hooks.cli.options import source_prefix
 from forge_hooks.cli.parser import set_examples
+from forge_hooks.cli.policy_edits import say_how_to_land
 from forge_hooks.cli.reporting import say
 from forge_hooks.git.repository import Repository
-from forge_hooks.policy.landing import COMMIT_POLICY
 from forge_hooks.policy.model import POLICY_FILE
 from forge_hooks.setup.trusted import allow_source
 
@@ -17,13 +17,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    added = allow_source(Repository(), args.url)
+    repo = Repository()
+    added = allow_source(repo, args.url)
     if not added:
         say(f"{POLICY_FILE} already allows {args.url}")
         return 0
     say(*(f"Allowed {url}" + ("" if url == args.url else " (already in use)") for url in added))
-    say(
-        "A change is judged by its base's policy, so commit this alone and push it to the default branch first:",
-        f"  {COMMIT_POLICY}",
-    )
+    say_how_to_land(repo)
     return 0

@@ -3,18 +3,14 @@
 import argparse
 
 from forge_hooks.cli.parser import set_examples
+from forge_hooks.cli.policy_edits import start_policy
 from forge_hooks.cli.reporting import say
 from forge_hooks.git.repository import Repository
-from forge_hooks.lockfiles.survey import Source
-from forge_hooks.output.progress import progress
 from forge_hooks.policy.guards import CLIENT_HOOKS
 from forge_hooks.policy.landing import COMMIT_POLICY
 from forge_hooks.policy.model import POLICY_FILE
 from forge_hooks.policy.source import worktree_policy
 from forge_hooks.setup.git_hooks import install_hooks
-from forge_hooks.setup.starter import write_starter_policy
-from forge_hooks.setup.trusted import sources_in_use
-from forge_hooks.text import count
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,14 +20,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     repo = Repository()
-    policy = worktree_policy(repo)
-    is_new = not (repo.root / POLICY_FILE).exists()
-    if is_new:
-        with progress("reading lockfiles"):
-            sources = sources_in_use(repo, policy)
-        write_starter_policy(repo.root, sources)
-        say("Sources in use:" if sources else "No package sources found.", *map(_described, sources))
-    say(f"Wrote {POLICY_FILE}." if is_new else f"{POLICY_FILE} is already there, and is left as it is.")
+    worktree_policy(repo)  # An invalid one is reported before anything is installed.
+    is_new = start_policy(repo)
+    if not is_new:
+        say(f"{POLICY_FILE} is already there, and is left as it is.")
     if not args.no_install:
         say(*install_hooks(repo, CLIENT_HOOKS))
     if is_new:
@@ -42,8 +34,3 @@ def run(args: argparse.Namespace) -> int:
             "To require signed reviews: forge-hooks reviewer add NAME ~/.ssh/id_ed25519.pub",
         )
     return 0
-
-
-def _described(source: Source) -> str:
-    standing = "not secure, so not allowed" if not source.secure else "public" if source.public else "now allowed"
-    return f"  {source.prefix}  {count(source.packages, 'package')}, {standing}"

@@ -28,4 +28,6 @@ def run(args: argparse.Namespace) -> int:
     for agent in args.agent:
         say(*install_agent(repo, agent))
     say(*install_hooks(repo, SERVER_HOOKS if args.server else CLIENT_HOOKS))
+    if args.server and repo.work_dir:
+        say("This repository is not bare. The hook judges what is pushed to it, not what is pushed from it.")
     return 0

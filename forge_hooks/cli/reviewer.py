@@ -4,6 +4,7 @@ import argparse
 import os
 
 from forge_hooks.cli.parser import add_command, set_examples
+from forge_hooks.cli.policy_edits import say_how_to_land, start_policy
 from forge_hooks.cli.reporting import say
 from forge_hooks.git.repository import Repository
 from forge_hooks.policy.model import POLICY_FILE, Policy
@@ -37,9 +38,11 @@ def run(args: argparse.Namespace) -> int:
         return 0
     if args.reviewer_command == "remove":
         remove_reviewer(repo, before, args.name)
-        say(f"Removed {args.name}, whose approvals and rejections stop counting once this lands.", *_next_steps(repo))
+        say(f"Removed {args.name}, whose approvals and rejections stop counting once this lands.")
+        say_how_to_land(repo)
         return 0
     key = read_public_key(args.key_file)
+    start_policy(repo)
     add_reviewer(repo, before, args.name, key, agent=args.agent, maintainer=args.maintainer)
     after = worktree_policy(repo)
     if after == before:
@@ -48,11 +51,13 @@ def run(args: argparse.Namespace) -> int:
     say(*_listing(after, args.name))
     if not before.reviewers:
         say(f"Review is on for {', '.join(after.review.branches)} once {POLICY_FILE} is there.")
-    say(*_next_steps(repo))
+    say_how_to_land(repo)
     if not before.reviewers:
+        approve = f"forge-hooks review approve --key {quote(_private_half(args.key_file))}"
         say(
             "From then on, sign each change:",
-            f"  forge-hooks review approve --key {quote(_private_half(args.key_file))}",
+            f"  {approve}",
+            "On the protected branch itself, add --staged and then commit.",
         )
     return 0
 
@@ -65,16 +70,6 @@ def _listing(policy: Policy, only: str | None = None) -> list[str]:
             rows.append(f"{reviewer.name}: {reviewer.kind}{standing}")
             rows += [f"  {key.kind} {key.fingerprint}" for key in map(key_from_line, reviewer.keys)]
     return rows
-
-
-def _next_steps(repo: Repository) -> list[str]:
-    add, commit = f"git add {quote(os.path.relpath(repo.root / POLICY_FILE))}", "git commit -m 'Change the reviewers'"
-    if not standing_policy(repo, repo.head()).policy.review.maintainers:
-        return ["Commit it, and push it to the default branch:", f"  {add} && {commit}"]
-    return [
-        "A human maintainer has to approve this edit:",
-        f"  {add} && forge-hooks review approve --staged && {commit}",
-    ]
 
 
 def _private_half(public: str) -> str:

@@ -19,6 +19,7 @@ _FILE = pathspec(POLICY_FILE)
 _COMMIT = "git commit -m 'Set the forge-hooks policy'"
 
 COMMIT_POLICY = f"git add {_FILE} && {_COMMIT} {_FILE}"
+APPROVE_AND_COMMIT_POLICY = f"git add {_FILE} && forge-hooks review approve --staged && {_COMMIT}"
 
 JudgeUnder = Callable[[Policy], Report]
 """What the lockfile and scope gates would say of the change under another policy."""

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from forge_hooks.errors import CannotCheckError, UsageError
 from forge_hooks.git.repository import Repository
+from forge_hooks.policy.landing import COMMIT_POLICY
 from forge_hooks.policy.model import POLICY_FILE, Reviewer
+from forge_hooks.policy.source import standing_policy
 from forge_hooks.review import sync
 from forge_hooks.review.envelope import Envelope, refuse_oversized, signed_message
 from forge_hooks.review.keys import SigningKey
@@ -109,6 +111,14 @@ def _known(subject: Subject, reviewer: Reviewer, path: str) -> list[Signed]:
 def _something(subject: Subject, paths: Sequence[str] | None) -> Sequence[str]:
     paths = subject.paths if paths is None else paths
     if not paths:
-        fix = "stage it first, or drop --staged" if subject.change.head is None else "add --staged, or --rev REV"
-        raise UsageError(f"there is nothing to review in {subject}", f"name the change: {fix}")
+        raise UsageError(f"there is nothing to review in {subject}", _how_to_name_a_change(subject))
     return paths
+
+
+def _how_to_name_a_change(subject: Subject) -> str:
+    repo = subject.repo
+    if not standing_policy(repo, repo.head()).policy.reviewers:
+        return f"review starts once the policy is committed and pushed, which needs no approval: {COMMIT_POLICY}"
+    if subject.change.mode == "staged":
+        return "name the change: stage it first, or drop --staged"
+    return "name the change: stage it and add --staged, or give a commit with --rev REV"

@@ -6,7 +6,7 @@ from forge_hooks.errors import CannotCheckError
 from forge_hooks.git.repository import Repository
 from forge_hooks.tasks.record import Pass
 from forge_hooks.tasks.state import TreeState
-from forge_hooks.text import quote
+from forge_hooks.text import pathspec, quote
 
 
 def restore(current: Pass) -> str:
@@ -52,11 +52,11 @@ def reset_branch(branch: str, before: TreeState) -> str:
 
 
 def reset_repository(path: str, before: TreeState, now: TreeState) -> str:
-    git = f"git -C {quote(path)}"
+    git = f'git -C "$(git rev-parse --show-toplevel)"/{quote(path)}'
     if path not in before.files:
         return f"move {quote(path)} out of the work tree"
     if path in now.files:
         return f"{git} switch --detach && {git} reset {before.files[path].id}"
     if path in before.staged:
-        return f"git submodule update --init --force -- {quote(path)}"
+        return f"git submodule update --init --force -- {pathspec(path)}"
     return f"its .git is gone, and a snapshot holds none: clone it again at commit {before.files[path].id}"

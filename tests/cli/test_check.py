@@ -209,6 +209,12 @@ def test_ctrl_c(repo, tmp_path):
     assert process.returncode == 130
 
 
+def test_ctrl_c_during_the_imports(repo):
+    repo.write({"slow/argparse.py": "raise KeyboardInterrupt"})
+    result = repo.forge("check", env={"PYTHONPATH": "slow"})
+    assert (result.code, result.err) == (130, "forge-hooks: interrupted\n")
+
+
 def test_a_locale_that_is_not_utf8(bad):
     bad.write({"café/package-lock.json": npm_lock("mirror.example")})
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}

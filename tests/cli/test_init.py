@@ -1,8 +1,10 @@
+import os
 import tomllib
+from pathlib import Path
 
 import pytest
 
-from tests.support import PROGRAM, npm_lock
+from tests.support import PROGRAM, make_key, npm_lock
 
 
 def allowed(repo):
@@ -66,5 +68,19 @@ def test_a_write_that_fails_half_way_loses_nothing(repo):
     policy = "[lockfiles]\nallow = []\n" + "# remark\n" * 1000
     repo.commit({"forge-hooks.toml": policy})
     result = repo.run("sh", "-c", f"ulimit -f 4; {PROGRAM} allow a.example")
-    assert result.code == 3 and "too large" in result.err
+    assert result.code == 3 and "too large: " in result.err and "forge-hooks.toml\n   = fix: make room" in result.err
+    assert repo.git("status", "--porcelain") == ""
+
+
+def test_the_first_reviewer_starts_a_whole_policy_and_each_step_names_the_next(repo, tmp_path):
+    key = make_key(tmp_path, "lead")
+    env = {"FORGE_HOOKS_KEY": str(key), "PATH": f"{Path(PROGRAM).parent}{os.pathsep}{os.environ['PATH']}"}
+    repo.commit({"package-lock.json": npm_lock()})
+    repo.forge_ok("install")
+    repo.forge_ok("reviewer", "add", "lead", f"{key}.pub")
+    assert allowed(repo) == ["https://npm.corp.example/"]
+    too_early = repo.forge("review", "approve", env=env)
+    assert repo.run("sh", "-c", too_early.err.rpartition(": ")[2]).code == 0
+    command = repo.forge_ok("allow", "b.example").out.splitlines()[-1]
+    assert repo.run("sh", "-c", command.replace("--staged", "--staged --yes"), env=env).code == 0
     assert repo.git("status", "--porcelain") == ""

@@ -55,7 +55,7 @@ def test_tables_are_set_apart(repo, keys):
     add(repo, keys, "lead")
     add(repo, keys, "bot", "--agent")
     text = repo.read("forge-hooks.toml")
-    assert text.count("\n[") == text.count("\n\n[") == 4 and "\n\n\n" not in text
+    assert text.count("\n[") == text.count("\n\n[") == 5 and "\n\n\n" not in text
 
 
 def test_refused_edits_leave_the_policy_alone(repo, keys):
