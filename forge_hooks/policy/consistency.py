@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 from forge_hooks.policy.model import LockfilePolicy, Policy, Rule
 from forge_hooks.text import count, toml_key
-
-Where = tuple[str | int, ...]
+from forge_hooks.toml_offsets import KeyPath
 
 
 class Problem(NamedTuple):
-    where: Where
+    where: KeyPath
     message: str
     fix: str
 
@@ -31,7 +30,7 @@ def inconsistencies(policy: Policy) -> Iterator[Problem]:
 def _lockfile_problems(lockfiles: LockfilePolicy) -> Iterator[Problem]:
     from forge_hooks.addresses import parse_prefix
 
-    prefixes: list[tuple[Where, str]] = [(("lockfiles", "pin", glob), url) for glob, url in lockfiles.pin]
+    prefixes: list[tuple[KeyPath, str]] = [(("lockfiles", "pin", glob), url) for glob, url in lockfiles.pin]
     prefixes += [(("lockfiles", "allow", number), url) for number, url in enumerate(lockfiles.allow or ())]
     for where, url in prefixes:
         try:
@@ -69,14 +68,14 @@ def _key_problems(policy: Policy) -> Iterator[Problem]:
                 yield Problem(where, message, "give each reviewer a key of their own")
 
 
-def _ref_names(where: Where, branches: tuple[str, ...]) -> Iterator[Problem]:
+def _ref_names(where: KeyPath, branches: tuple[str, ...]) -> Iterator[Problem]:
     for number, glob in enumerate(branches):
         if "refs/heads/" in glob:
             short = glob.replace("refs/heads/", "")
             yield Problem((*where, number), f"{glob} is a ref's name, and would match no branch", f'write "{short}"')
 
 
-def _unknown_names(policy: Policy, where: Where, names: tuple[str, ...]) -> Iterator[Problem]:
+def _unknown_names(policy: Policy, where: KeyPath, names: tuple[str, ...]) -> Iterator[Problem]:
     known = {reviewer.name for reviewer in policy.reviewers}
     for number, name in enumerate(names):
         if name not in known:
@@ -87,7 +86,7 @@ def _unknown_names(policy: Policy, where: Where, names: tuple[str, ...]) -> Iter
             )
 
 
-def _rule_problems(policy: Policy, where: Where, rule: Rule) -> Iterator[Problem]:
+def _rule_problems(policy: Policy, where: KeyPath, rule: Rule) -> Iterator[Problem]:
     able = [r for r in policy.reviewers if r.keys and (rule.reviewers is None or r.name in rule.reviewers)]
     humans = sum(reviewer.is_human for reviewer in able)
     if rule.humans > rule.approvals:

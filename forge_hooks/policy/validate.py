@@ -9,9 +9,9 @@ from jsonschema import Draft202012Validator, ValidationError, validators
 
 from forge_hooks.errors import PolicyError
 from forge_hooks.policy.consistency import Problem, inconsistencies
-from forge_hooks.policy.lines import line_of
 from forge_hooks.policy.load import SCHEMA_FILE
 from forge_hooks.policy.model import POLICY_VERSION, policy_from_document
+from forge_hooks.toml_offsets import KeyPath, offsets_in
 
 _TYPE_NAMES = {
     "array": "a list",
@@ -31,7 +31,16 @@ _Validator = validators.extend(  # type: ignore[no-untyped-call]
 def validate(document: dict[str, Any], text: str, name: str) -> None:
     problem = next(_schema_problems(document), None) or next(inconsistencies(policy_from_document(document)), None)
     if problem:
-        raise PolicyError(problem.message, problem.fix, path=name, line=line_of(text, problem.where))
+        raise PolicyError(problem.message, problem.fix, path=name, line=_line_of(text, problem.where))
+
+
+def _line_of(text: str, where: KeyPath) -> int:
+    """Where the value is first mentioned, or else the nearest table that would hold it."""
+    offsets = offsets_in(text)
+    mentions = (
+        at for depth in range(len(where), 0, -1) for path, at in offsets.items() if path[:depth] == where[:depth]
+    )
+    return text.count("\n", 0, next(mentions, 0)) + 1
 
 
 def _schema_problems(document: dict[str, Any]) -> Iterator[Problem]:
@@ -83,5 +92,5 @@ def _nearest(word: str, known: list[str]) -> str:
     return difflib.get_close_matches(word[:100], known, n=1, cutoff=0)[0]
 
 
-def _dotted(where: tuple[str | int, ...]) -> str:
+def _dotted(where: KeyPath) -> str:
     return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in where).removeprefix(".")
