@@ -101,7 +101,7 @@ def _steps(case: Case) -> Iterable[Case] | None:
         for commit in first_parent_line(repo, newest):
             if commit.id in (change.base, tip):
                 return
-            parent = next(iter(commit.parents), None)
+            parent = commit.first_parent
             yield step(replace(change, base=parent, head=commit.id, files=tuple(trees.diff(repo, parent, commit.id))))
 
     return newest_first()

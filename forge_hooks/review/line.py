@@ -50,7 +50,7 @@ class Line:
 
     def _replaced_by(self, commit: Commit) -> dict[str, Entry | None]:
         if commit.id not in self._replaced:
-            changes = trees.diff(self._repo, next(iter(commit.parents), None), commit.tree)
+            changes = trees.diff(self._repo, commit.first_parent, commit.tree)
             self._replaced[commit.id] = {file.path: file.old for file in changes}
         return self._replaced[commit.id]
 
@@ -67,7 +67,7 @@ class Line:
         return self._repo.kind(commit) == "commit" and leaving_point(self._repo, self._tip, [commit]) == commit
 
     def _read_one(self) -> bool:
-        following = next(iter(self._commits[-1].parents), None) if self._commits else self._tip
+        following = self._commits[-1].first_parent if self._commits else self._tip
         if following is not None:
             self._commits.append(self._repo.commit(following))
         self._positions[following] = len(self._commits) - (following is not None)

@@ -62,7 +62,7 @@ class Case:
     def paths(self) -> list[str]:
         """Those that need review: changed, not exempt, and not on the target already."""
         changed = (file.path for file in self.proposal.change.files if not self.demands.is_exempt(file.path))
-        return [path for path in changed if len(set(self.proposal.as_landing(path))) == 2]
+        return [path for path in changed if (edit := self.proposal.as_landing(path)).old != edit.new]
 
     def dispute(self, path: str) -> Dispute:
         if path not in self._disputes:
