@@ -1,14 +1,18 @@
 """The argument parser that every command shares."""
 
 import argparse
+from functools import partial
 from typing import Any, NoReturn
 
 from forge_hooks.errors import UsageError
 
+_HELP_WIDTH = 80
+
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
-        options.setdefault("formatter_class", argparse.RawDescriptionHelpFormatter)
+        # Left to find the terminal's width, argparse imports shutil, and the compression modules with it.
+        options.setdefault("formatter_class", partial(argparse.RawDescriptionHelpFormatter, width=_HELP_WIDTH))
         # An abbreviation that works today would break when a later release adds a flag.
         super().__init__(allow_abbrev=False, **options)
 

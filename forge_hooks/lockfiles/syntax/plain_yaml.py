@@ -4,6 +4,7 @@ Nothing is refused here. Whatever is not plainly nested `key: value` lines is le
 """
 
 import re
+from functools import lru_cache
 
 from forge_hooks.lockfiles.syntax.limits import MAX_CONTAINERS
 from forge_hooks.lockfiles.syntax.mapping import Mapping
@@ -15,6 +16,8 @@ _KEY = rf'"({_QUOTED}{{0,999}}+)"|(\w{_BARE}{{0,999}}+)'
 _VALUE = rf'"({_QUOTED}*+)"|([\w.^~(]{_BARE}*+(?: {_BARE}++)*+)'
 _PAIR = re.compile(rf"((?:  ){{0,9}}+)(?:{_KEY}):(?: (?:{_VALUE}))?", re.ASCII)
 _COMMENT = re.compile(r"#[ -~]*+")
+_LINES_REMEMBERED = 1 << 15
+"""More than half of a lockfile's lines have stood in it before."""
 
 
 def parse(text: str) -> Mapping | None:
@@ -23,24 +26,33 @@ def parse(text: str) -> Mapping | None:
     node = root = Mapping()
     opened = [root]
     indent = ""
+    pair_in = lru_cache(_LINES_REMEMBERED)(_pair_in)
     for number, line in enumerate(text.split("\n"), 1):
-        if not (pair := _PAIR.fullmatch(line)):
+        if not (pair := pair_in(line)):
             if line and not _COMMENT.fullmatch(line):
                 return None
             continue
-        spaces, quoted_key, key, quoted, value = pair.groups()
+        spaces, key, value = pair
         if spaces != indent:
             if not node or len(spaces) > len(indent):
                 return None
             del opened[len(spaces) // 2 + 1 :]
             node, indent = opened[-1], spaces
-        if (key := key or quoted_key) in node or key == "<<":
+        if key in node or key == "<<":
             return None
         node.lines[key] = number
-        if value or quoted is not None:
-            node[key] = value or quoted
+        if value is not None:
+            node[key] = value
         else:
             opened.append(child := Mapping())
             node[key] = child
             node, indent = child, indent + "  "
     return root if node else None
+
+
+def _pair_in(line: str) -> tuple[str, str, str | None] | None:
+    """The indentation, the key and the value, which is None where a table opens."""
+    if not (pair := _PAIR.fullmatch(line)):
+        return None
+    spaces, quoted_key, key, quoted, value = pair.groups()
+    return spaces, key or quoted_key, value or quoted
