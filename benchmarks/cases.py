@@ -49,10 +49,9 @@ def lockfile_lint(write: Callable[[int], str], megabytes: float) -> Maker:
         program, file = scratch / "node_modules/.bin/lockfile-lint", _lockfile(scratch, write, megabytes)
         if not program.exists():
             run(scratch, "npm", "install", "--prefix", ".", "--ignore-scripts", "lockfile-lint@5")
-        checks = ["--allowed-hosts", lockfiles.HOST]
-        # On a berry lock, which holds no addresses, its other checks refuse every entry.
-        if write is not lockfiles.yarn_berry:
-            checks += ["--validate-https", "--validate-integrity", "--validate-package-names"]
+        # --validate-https refuses every entry of a berry lock.
+        scheme = ["--allowed-schemes", "npm:"] if write is lockfiles.yarn_berry else ["--validate-https"]
+        checks = ["--allowed-hosts", lockfiles.HOST, *scheme, "--validate-integrity", "--validate-package-names"]
         return Command([str(program), "--path", file.name, *checks], file.parent)
 
     return make
