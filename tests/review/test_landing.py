@@ -305,7 +305,7 @@ def test_repository_with_no_remote(tmp_path, keys):
     repo.commit({"forge-hooks.toml": policy_text(keys)})
     repo.commit({"a.txt": "one\n"})
     signing = ("review", "approve", "--key", keys / "lead", "--yes")
-    assert "--staged, or --rev" in forge(repo, *signing).err
+    assert "stage it and add --staged" in forge(repo, *signing).err
     assert forge(repo, "check", "--range", "HEAD~1..HEAD").refused("review-missing")
     assert forge(repo, *signing, "--rev", "HEAD").code == 0
     assert forge(repo, "check", "--range", "HEAD~1..HEAD").code == 0
