@@ -317,7 +317,7 @@ CODES = {
     ),
     "hook-broken": Code(
         "setup",
-        "A hook is there, but cannot run.",
+        "A hook is there, but cannot do its work, or a hook manager will remove it.",
         "Git skips a hook that is not executable, and a shim whose Python is gone refuses everything.",
         "Run `forge-hooks install` again.",
     ),

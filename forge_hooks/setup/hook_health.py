@@ -17,10 +17,10 @@ from forge_hooks.setup.git_hooks import (
     interpreter_of,
     is_framework_hook,
 )
+from forge_hooks.setup.managers import LEFTHOOK_FILES, lasting_setup, rewriting_manager
 from forge_hooks.text import quote
 
 _COMMIT_IDS = rb"forge-(?:hooks|lockfiles|scope|review)"
-_LEFTHOOK_FILES = ("lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml", "lefthook.toml")
 
 
 def problem(code: str, message: str, fix: str | None, severity: Severity = "error") -> Finding:
@@ -34,6 +34,9 @@ def hook_problems(repo: Repository) -> Iterator[Finding]:
         hook = folder / name
         if shim := installed_shim(folder, name):
             yield from _shim_problems(shim, name, install)
+            if manager := rewriting_manager(repo, folder):
+                message = f"{manager} removes the {name} hook when it next installs its own"
+                yield problem("hook-broken", message, lasting_setup(manager, name), "warning")
         elif repo.work_dir and is_framework_hook(hook) and _framework_runs_us(repo.work_dir, name):
             if name == "pre-push":
                 message = "the pre-commit framework shows its push hook only the first ref of a push, and no deletion"
@@ -43,6 +46,8 @@ def hook_problems(repo: Repository) -> Iterator[Finding]:
         elif not _calls_us(repo, hook):
             yield _missing(repo, name, install)
             continue
+        elif name == "pre-push" and b"lefthook" in content(hook) and not _lefthook_passes_input(repo):
+            yield problem("hook-broken", "lefthook shows the push hook no refs", lasting_setup("lefthook", name))
         if not os.access(hook, os.X_OK):
             yield problem(
                 "hook-broken", f"git skips {name}, since it is not executable", f"chmod +x {quote(str(hook))}"
@@ -51,6 +56,8 @@ def hook_problems(repo: Repository) -> Iterator[Finding]:
 
 def _missing(repo: Repository, name: str, install: str) -> Finding:
     message = f"no {name} hook in {hooks_folder(repo)} runs forge-hooks"
+    if manager := rewriting_manager(repo, hooks_folder(repo)):
+        return problem("hook-missing", message, lasting_setup(manager, name))
     if repo.work_dir and _framework_runs_us(repo.work_dir, name):
         return problem("hook-missing", message, f"pre-commit install --hook-type {name}")
     if repo.work_dir and name == "pre-push" and _framework_runs_us(repo.work_dir, "pre-commit"):
@@ -85,6 +92,11 @@ def _framework_runs_us(root: Path, name: str) -> bool:
     return bool(re.search(rb"""\bid["']?\s*[:=]\s*["']?%s(?![\w-])""" % ids, settings))
 
 
+def _lefthook_passes_input(repo: Repository) -> bool:
+    settings = b"".join(_without_comments(repo.root / name) for name in LEFTHOOK_FILES)
+    return bool(re.search(rb"use_stdin\s*[:=]\s*true", settings))
+
+
 def _calls_us(repo: Repository, hook: Path) -> bool:
     """A script of the user's own, or husky's or lefthook's, that calls the command."""
     if not hook.is_file():
@@ -94,7 +106,7 @@ def _calls_us(repo: Repository, hook: Path) -> bool:
         scripts.append(hook.parent.parent / hook.name)
     if repo.work_dir and b"lefthook" in content(hook):
         scripts += [
-            *(repo.work_dir / name for name in _LEFTHOOK_FILES),
+            *(repo.work_dir / name for name in LEFTHOOK_FILES),
             *repo.work_dir.glob(f".lefthook/{hook.name}/*"),
         ]
     wanted = b"pre-(?:merge-)?commit" if hook.name.endswith("commit") else hook.name.encode()

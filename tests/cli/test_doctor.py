@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from tests.support import make_key
+from tests.support import PROGRAM, make_key
 
 FRAMEWORK = "repos:\n- repo: https://git.example/forge-hooks\n  rev: v1\n  hooks:\n  - id: forge-hooks\n"
 
@@ -13,7 +13,7 @@ def doctor(repo, **options):
 
 def apply_fixes(repo):
     for finding in doctor(repo).json["findings"]:
-        command = finding["fix"].rpartition(": ")[2].replace("forge-hooks ", f"{sys.executable} -m forge_hooks ")
+        command = finding["fix"].rpartition(": ")[2].replace("forge-hooks install", f"{PROGRAM} install")
         command = command.replace("pre-commit install", f"{sys.executable} -m pre_commit install")
         assert repo.run("sh", "-c", command).code == 0, finding
 
@@ -78,6 +78,24 @@ def test_a_script_of_ones_own_counts_unless_the_call_is_a_comment(healthy):
     assert doctor(healthy).code == 0
     healthy.write({".git/hooks/pre-push": '#!/bin/sh\n# forge-hooks hook pre-push "$@"\n'})
     assert doctor(healthy).codes() == {"hook-missing"}
+
+
+def test_under_husky_the_fix_is_one_that_husky_keeps(healthy):
+    healthy.git("config", "core.hooksPath", ".husky/_")
+    assert "husky removes these hooks" in healthy.forge_ok("install").out
+    assert doctor(healthy).codes("warning") == {"hook-broken"}
+    healthy.write({f".husky/_/{name}": "#!/bin/sh\n" for name in ("pre-commit", "pre-merge-commit", "pre-push")})
+    assert doctor(healthy).codes() == {"hook-missing"}
+    apply_fixes(healthy)
+    assert doctor(healthy).json["findings"] == []
+
+
+def test_a_lefthook_push_hook_that_is_shown_no_refs(healthy):
+    settings = "pre-push:\n  commands:\n    gates:\n      run: forge-hooks hook pre-push\n"
+    healthy.write({"lefthook.yml": settings, ".git/hooks/pre-push": "#!/bin/sh\nlefthook run pre-push\n"})
+    assert doctor(healthy).codes() == {"hook-broken"}
+    healthy.write({"lefthook.yml": settings + "      use_stdin: true\n"})
+    assert doctor(healthy).code == 0
 
 
 def test_keys_and_the_store(healthy, origin, tmp_path):
