@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from forge_hooks.git import trees
+from forge_hooks.git.forks import shared_beyond
 from forge_hooks.git.objects import SUBMODULE, SYMLINK, Entry, FileChange
 from forge_hooks.git.repository import Repository
 from forge_hooks.snapshot import Kind
@@ -79,6 +80,10 @@ class Change:
     """In a push, the review store as the receiving side has it, and as it will have it after this push."""
     merged: tuple[str, ...] = ()
     """The other parents of a merge that is being committed."""
+    forked_from: str | None = None
+    """Where `base` is a merge base, the commit that it is one with."""
+    shared: tuple[FileChange, ...] = ()
+    """What further merge bases add to `base`; `files` starts from the result."""
     initial: bool = False
     """A first commit, or a push to a remote with no branches: judged by its own policy, with no review."""
 
@@ -97,15 +102,21 @@ class Change:
 
     @cached_property
     def before(self) -> GitSnapshot:
-        return GitSnapshot(self.repo, self.base)
+        return GitSnapshot(self.repo, self.base, self.shared)
 
     @cached_property
     def after(self) -> GitSnapshot:
-        return GitSnapshot(self.repo, self.base, self.files)
+        return GitSnapshot(self.repo, self.base, (*self.shared, *self.files))
 
-    def since(self, base: str | None) -> "Change":
-        """The same result, measured from another commit."""
-        paths = {change.path for change in (*trees.diff(self.repo, base, self.base), *self.files)}
-        start = GitSnapshot(self.repo, base)
+    def since(self, base: str | None, shared: Sequence[FileChange] = ()) -> "Change":
+        """The same result, measured from another commit with `shared` laid over it."""
+        paths = {file.path for file in (*trees.diff(self.repo, base, self.base), *shared, *self.shared, *self.files)}
+        start = GitSnapshot(self.repo, base, shared)
         files = (FileChange(path, start.entry(path), self.after.entry(path)) for path in sorted(paths))
-        return replace(self, base=base, files=tuple(file for file in files if file.old != file.new))
+        return replace(self, base=base, shared=tuple(shared), files=tuple(f for f in files if f.old != f.new))
+
+    def since_all_merge_bases(self) -> "Change":
+        if not (self.base and self.head and self.forked_from):
+            return self
+        shared = shared_beyond(self.repo, self.base, self.head, self.forked_from)
+        return self.since(self.base, shared) if shared else self

@@ -101,7 +101,7 @@ def _about(ref: str | None, report: Report) -> Report:
 
 
 def _lockfiles_and_scope(change: Change, policy: Policy, options: Options) -> Report:
-    repo = change.repo
+    repo, change = change.repo, change.since_all_merge_bases()
     report = Report(mode=change.mode, base=change.base, head=change.head, files=len(change.files))
     if "lockfiles" in options.only:
         outcome = lockfile_gate.check_change(

@@ -76,6 +76,7 @@ def revision_range(
         branch=source,
         target=target or branch_named_by(repo, start) or _likely_target(repo, old, source, policy),
         target_tip=old,
+        forked_from=old,
     )
 
 

@@ -79,7 +79,8 @@ def _change(change: Change, before: Branches, policy: Policy) -> Change:
     if head is None or repo.kind(head) != "commit":
         return _from(change, None)
     if change.target != change.default_branch and not policy.is_protected(change.target):
-        return _from(change, repo.merge_base(before.tips[before.default()], head))
+        default_tip = before.tips[before.default()]
+        return _from(replace(change, forked_from=default_tip), repo.merge_base(default_tip, head))
     if change.target_tip:
         return _from(change, change.target_tip)
     existing = [tip for name, tip in before.tips.items() if policy.is_protected(name)]
@@ -93,7 +94,7 @@ def _first_change(change: Change) -> Change:
     if head is None or repo.kind(head) != "commit":
         return _from(change, None)
     if default_tip and change.target != change.default_branch and (fork := repo.merge_base(default_tip, head)):
-        return _from(change, fork)
+        return _from(replace(change, forked_from=default_tip), fork)
     with_policy = [c.id for c in first_parent_line(repo, head) if trees.entry_at(repo, c.tree, POLICY_FILE)]
     return _from(change, with_policy[-1] if with_policy else None)
 

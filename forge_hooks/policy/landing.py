@@ -45,7 +45,7 @@ def pointing_at_policy_edit(
     if own is None or own == governing:
         return report.findings
     lifted = _refusals(report) - _refusals(judge_under(own))
-    fix = _fix_for_unlanded_edit(change) if lifted else None
+    fix = _fix_for_unlanded_edit(change, governing) if lifted else None
     return [replace(finding, fix=fix) if finding.identity in lifted else finding for finding in report.findings]
 
 
@@ -56,8 +56,10 @@ def refused_at_push(change: Change, report: Report, judge_under: JudgeUnder) -> 
         return
     refused_now = _refusals(report)
     if later := [finding for finding in judge_under(awaited.policy).errors if finding.identity not in refused_now]:
-        command = _landing_push(change, awaited.remote, awaited.branch)
-        fix = f"a push is judged by the {POLICY_FILE} on {awaited.remote}/{awaited.branch}; land yours first: {command}"
+        way = f"land yours first: {_landing_push(change, awaited.remote, awaited.branch)}"
+        if awaited.policy.review.maintainers:
+            way = f"have a human maintainer approve yours: forge-hooks review approve {POLICY_FILE}"
+        fix = f"a push is judged by the {POLICY_FILE} on {awaited.remote}/{awaited.branch}; {way}"
         yield from (replace(finding, severity="warning", fix=fix) for finding in later)
 
 
@@ -83,7 +85,11 @@ def _policy_awaiting_edit(change: Change) -> _RemotePolicy | None:
         return None  # This only feeds an early warning; the push itself reports such a fault.
 
 
-def _fix_for_unlanded_edit(change: Change) -> str:
+def _fix_for_unlanded_edit(change: Change, governing: Policy) -> str:
+    if governing.review.maintainers:
+        head = change.authored_head
+        approve = f"forge-hooks review approve --rev {head[:12]} {POLICY_FILE}" if head else APPROVE_AND_COMMIT_POLICY
+        return f"the edited {POLICY_FILE} allows this, and counts as soon as a human maintainer approves it: {approve}"
     if change.head is None:
         return (
             f"the edited {POLICY_FILE} allows this, but it counts only once it has landed. Commit it alone, and push "

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from forge_hooks.change import Change
+from forge_hooks.change import Change, GitSnapshot
 from forge_hooks.errors import CannotCheckError
 from forge_hooks.findings import Finding, PathClass, empty_split
 from forge_hooks.git.branches import branch_tip, default_branch
+from forge_hooks.git.forks import is_clean_merge, shared_beyond
 from forge_hooks.git.history import own_changes
 from forge_hooks.git.narrow_clone import suggesting_widening
 from forge_hooks.git.trees import entry_at
@@ -27,6 +28,8 @@ def check_change(change: Change, classifier: Classifier, approved_by_human: Call
     for file in change.files:
         if all(entry_at(change.repo, parent, file.path) != file.new for parent in change.merged):
             outcome.split[classifier.classify(file.path, deleted=file.new is None)].append(file.path)
+    for refused in ("out_of_scope", "reserved"):
+        outcome.split[refused] = [path for path in outcome.split[refused] if not _only_merged(change, path)]
     if change.head is None and all(limit.kind == "role" for limit in classifier.limits):
         outcome.split["out_of_scope"] = _not_put_back(change, outcome.split["out_of_scope"])
         outcome.split["reserved"] = _not_put_back(change, outcome.split["reserved"])
@@ -81,6 +84,15 @@ def spec_findings(
         )
 
 
+def _only_merged(change: Change, path: str) -> bool:
+    """Whether the merge being committed adds nothing of its own to what its two parents did to the file."""
+    if len(change.merged) != 1 or change.base is None:
+        return False
+    repo, [other] = change.repo, change.merged
+    sides = (entry_at(repo, commit, path) for commit in (repo.merge_base(change.base, other), change.base, other))
+    return is_clean_merge(repo, change.after.entry(path), *sides)
+
+
 def _not_put_back(change: Change, paths: list[str]) -> list[str]:
     """Undoing what an earlier commit of the branch should not have done is the way out, not another offence."""
     if not paths:
@@ -88,9 +100,11 @@ def _not_put_back(change: Change, paths: list[str]) -> list[str]:
     try:
         tip = _destination_tip(change)
         fork = change.repo.merge_base(tip, change.base) if tip and change.base else change.base
+        shared = shared_beyond(change.repo, fork, change.base, tip) if fork and tip and change.base else ()
     except CannotCheckError:
         return paths
-    return [path for path in paths if change.after.entry(path) != entry_at(change.repo, fork, path)]
+    start = GitSnapshot(change.repo, fork, shared)
+    return [path for path in paths if change.after.entry(path) != start.entry(path)]
 
 
 def _destination_tip(change: Change) -> str | None:

@@ -44,6 +44,8 @@ def undo_fix(change: Change, paths: list[str]) -> str:
         return f"git restore --staged -- {_words(paths)}"
     if change.mode == "worktree":
         return f"git stash push --include-untracked -- {_words(paths)}"
+    if change.shared:
+        return f"merge the target first, so that there is one commit to go back to: git merge {change.forked_from}"
     return f"git restore --source={change.base[:12]} --staged -- {_words(paths)} && git commit"
 
 

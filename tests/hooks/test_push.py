@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import Repo, npm_lock
+from tests.support import Repo, make_key, npm_lock
 
 POLICY = """
 [lockfiles]
@@ -90,6 +90,46 @@ def test_a_role_binds_its_branch_and_is_not_blamed_for_main(pushed):
     assert passes(push(pushed, "HEAD"))
     pushed.commit({"src/a.py": None})
     assert push(pushed, "HEAD").refused("path-out-of-scope")
+
+
+@pytest.mark.parametrize("newer", ["feature", "main"])
+def test_a_branch_with_two_merge_bases_answers_for_its_own_work_only(pushed, monkeypatch, newer):
+    fork = pushed.commit({"src/both": "1\n2\n3\n4\n5\n"})
+    edits = {
+        "feature": {"src/feature": "f", "src/both": "one\n2\n3\n4\n5\n"},
+        "main": {"src/main": "m", "src/both": "1\n2\n3\n4\nfive\n"},
+    }
+    for branch, files in edits.items():
+        monkeypatch.setenv("GIT_COMMITTER_DATE", f"@{4_000_000_000 + (branch == newer)} +0000")
+        pushed.git("switch", "-C", branch, fork)
+        pushed.commit(files)
+    pushed.git("branch", "agent/docs/x")
+    pushed.git("merge", "--no-edit", "feature")
+    pushed.commit({"src/both": "main has moved on"})
+    pushed.git("push", "origin", "main")
+    pushed.git("switch", "agent/docs/x")
+    pushed.commit({"docs/a.md": "a"})
+    pushed.git("merge", "--no-edit", "feature")
+    assert passes(push(pushed, "HEAD"))
+    assert pushed.check("--range", "main..HEAD").json["scope"]["work"] == ["docs/a.md"]
+    pushed.stage({"src/feature": None, "src/main": None})
+    assert pushed.check().json["scope"]["out_of_scope"] == ["src/feature", "src/main"]
+    pushed.git("commit", "--no-verify", "-m", "delete")
+    refusal = push(pushed, "HEAD")
+    assert all(word in refusal.text for word in ("src/feature", "src/main", "2 errors", "git merge")), refusal
+
+
+def test_a_maintainers_approval_is_the_fix_for_a_policy_edit(pushed, tmp_path):
+    key = make_key(tmp_path, "lead")
+    pushed.forge_ok("reviewer", "add", "lead", f"{key}.pub")
+    pushed.commit()
+    pushed.git("push")
+    pushed.git("switch", "-c", "side")
+    pushed.forge_ok("allow", "elsewhere.example")
+    pushed.commit(FOREIGN)
+    fix = push(pushed, "side").text.partition("approves it: forge-hooks ")[2].splitlines()[0]
+    pushed.forge_ok(*fix.split(), "--yes", "--key", key)
+    assert passes(push(pushed, "side"))
 
 
 def test_a_forced_push_over_a_commit_that_the_clone_never_saw(pushed, origin, tmp_path):

@@ -50,6 +50,7 @@ def judged_request(checkout: Checkout, request: Request) -> Push:
         policy_commit=policy_commit,
         target=target,
         target_tip=span.target_tip,
+        forked_from=span.target_tip,
         remote=branches.remote,
         default_branch=default,
         store_tips=(branches.store,) if branches.store else (),
