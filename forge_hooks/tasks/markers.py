@@ -24,10 +24,10 @@ def added_markers(space: Workspace, before: TreeState, now: TreeState, paths: It
     """A marked line that only moved, or was indented, is not new."""
     for path in paths:
         if found := list(_marked_lines(space, now.files.get(path))):
-            old = Counter(text for _, _, text in _marked_lines(space, before.files.get(path)))
+            old = Counter((kind, text) for kind, _, text in _marked_lines(space, before.files.get(path)))
             for kind, line, text in found:
-                old[text] -= 1
-                if old[text] < 0:
+                old[kind, text] -= 1
+                if old[kind, text] < 0:
                     yield Marker(kind, path, line)
 
 
@@ -40,5 +40,5 @@ def _marked_lines(space: Workspace, entry: Entry | None) -> Iterator[tuple[str, 
     if size is None or size > _MAX_BYTES or b"\0" in (data := space.vault.read(entry.id)):
         return
     for number, line in enumerate(data.splitlines(), 1):
-        if found := _MARKER.search(line):
-            yield str(found.lastgroup), number, line.strip()
+        for kind in dict.fromkeys(str(found.lastgroup) for found in _MARKER.finditer(line)):
+            yield kind, number, line.strip()

@@ -206,6 +206,12 @@ def test_a_task_can_resolve_a_conflict(either):
     assert (result.code, split(result)) == (0, {"work": ["src/a.py"]})
 
 
+def test_one_line_can_hold_both_kinds_of_marker(project):
+    project.start()
+    project.write({"src/new.py": "@pytest.mark.skip  # TODO mend\n"})
+    assert "new markers: 1 TODO, 1 skip" in project.task("finish").out
+
+
 def test_the_summary_is_six_lines_at_most(project):
     project.commit({"src/old.py": "# TODO old\n"})
     project.start()
