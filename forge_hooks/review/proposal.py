@@ -1,6 +1,6 @@
 """A change as it would land on the target's tip, and whether a signed edit is still what it does."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from itertools import chain, pairwise
 
@@ -91,6 +91,16 @@ class Proposal:
         if self._landed_in(path, signed, history[:start]):
             return Fate.UNDONE
         return Fate.CONFLICTS if self._strays(path, signed, versions, results) else Fate.CARRIES
+
+    def fate_on_stack(self, path: str, signed: Edit, base: str | None, via: Sequence[Version]) -> Fate | None:
+        """None unless all that the target has done is to move forward through `via`, and the result is as signed."""
+        history = [self.contents.version(entry) for entry in self._line.versions(path, base, self.tip) or ()]
+        if signed.old not in history or self.as_landing(path).new != signed.new:
+            return None
+        ahead = iter([signed.old, *via, signed.new])
+        if not all(version in ahead for version in history[history.index(signed.old) :]):
+            return None
+        return Fate.LANDED if history[-1] == signed.new else Fate.CARRIES
 
     def _start(self, path: str, old: Version | None, history: list[Version | None]) -> int | None:
         """Where the history first has the old content.

@@ -68,6 +68,8 @@ class Record:
     seen: tuple[str, ...] = ()
     """The ids of earlier records that the signer knew. This, and no clock, is what makes a record later."""
     reason: str = ""
+    via: Mapping[str, tuple[Version, ...]] = field(default_factory=dict)
+    """In a stack of branches, the contents on the way from old to new that the signer approved first, oldest first."""
 
 
 def encode_record(record: Record) -> bytes:
@@ -89,6 +91,9 @@ def encode_record(record: Record) -> bytes:
         "seen": record.seen,
         "reason": record.reason,
     }
+    if record.via:
+        stacks = sorted(record.via.items())
+        document["via"] = [{"path": escape_name(path), "versions": [*map(_version_json, way)]} for path, way in stacks]
     return json.dumps(document, separators=(",", ":")).encode()
 
 
@@ -101,7 +106,7 @@ def decode_record(payload: bytes) -> Record:
     version = _number(document.get("version") if isinstance(document, dict) else None, "version", 1)
     if version != FORMAT_VERSION:
         raise NewerFormatError(f"it has format version {version}, which needs a newer forge-hooks")
-    _object(document, "version kind id target base signer time files findings closes seen reason")
+    _object({"via": []} | document, "via version kind id target base signer time files findings closes seen reason")
     if document["kind"] not in get_args(Kind):
         raise ValueError("its kind is unknown")
     record = Record(
@@ -116,6 +121,7 @@ def decode_record(payload: bytes) -> Record:
         closes=tuple(_text(item, "closes", _FINDING_ID) for item in _list(document["closes"])),
         seen=tuple(_text(item, "seen", _SHA256) for item in _list(document["seen"])),
         reason=_text(document["reason"], "reason"),
+        via=unique_keys([_stack(item) for item in _list(document.get("via", []))]),
     )
     _refuse_incoherent(record)
     return record
@@ -156,6 +162,11 @@ def _version_json(version: Version | None) -> dict[str, str] | None:
 def _file(item: Any) -> tuple[str, Edit]:
     _object(item, "path old new")
     return _name(item["path"]), Edit(_version(item["old"]), _version(item["new"]))
+
+
+def _stack(item: Any) -> tuple[str, tuple[Version, ...]]:
+    _object(item, "path versions")
+    return _name(item["path"]), tuple(filter(None, map(_version, _list(item["versions"]))))
 
 
 def _version(item: Any) -> Version | None:

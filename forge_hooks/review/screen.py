@@ -7,12 +7,9 @@ from typing import NamedTuple
 
 from forge_hooks.git.objects import EXECUTABLE, FILE, SUBMODULE, SYMLINK
 from forge_hooks.policy.model import Reviewer
-from forge_hooks.review.contents import CONFLICT
 from forge_hooks.review.dispute import objections_of
 from forge_hooks.review.hunks import hunks, is_binary
-from forge_hooks.review.ledger import Signed
-from forge_hooks.review.own_records import own_records
-from forge_hooks.review.proposal import Fate
+from forge_hooks.review.own_records import last_seen
 from forge_hooks.review.record import Edit, Version
 from forge_hooks.review.subject import Subject
 from forge_hooks.text import count, is_utf16, redact, visible
@@ -41,7 +38,7 @@ def screen(subject: Subject, paths: Iterable[str], reviewer: Reviewer | None = N
         yield Row("title", _spelled(f"=== {path} ({_summary(edit)})"))
         yield from _earlier_findings(subject, path)
         start = edit.old
-        if reviewer and (last := _last_seen(subject, reviewer, path)):
+        if reviewer and (last := last_seen(subject, reviewer, path)):
             record, start = last
             since = f"since your {'approval' if record.record.kind == 'approve' else 'rejection'} {record.id[:12]}"
             new = "nothing is new" if start == edit.new else f"only what is new ({_summary(Edit(start, edit.new))})"
@@ -69,19 +66,6 @@ def _earlier_findings(subject: Subject, path: str) -> Iterator[Row]:
             title = f"{'open' if found.id in vetoes else 'earlier'} finding {found.short_id}"
             text = redact(found.remark.text)
             yield Row("note", _spelled(f"{title} by {found.rejection.reviewer.name}{line}: {text}"))
-
-
-def _last_seen(subject: Subject, reviewer: Reviewer, path: str) -> tuple[Signed, Version | None] | None:
-    """The reviewer's last record of the file, and what it showed them, moved onto the present old content."""
-    case, edit = subject.case, subject.edit(path)
-    records = list(own_records(subject, reviewer, path))
-    superseded = {earlier for found in records for earlier in found.record.seen}
-    for found in (found for found in records if found.id not in superseded):
-        shown = case.proposal.contents.merge(path, *found.record.files[path], edit.old)
-        pending = shown not in (CONFLICT, edit.old) and case.fate(found.record, path) not in (Fate.LANDED, Fate.UNDONE)
-        if pending and (shown is None or case.proposal.contents.read(shown) is not None):
-            return found, shown
-    return None
 
 
 def _difference(subject: Subject, old: Version | None, new: Version | None) -> Iterator[Row]:

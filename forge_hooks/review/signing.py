@@ -14,7 +14,7 @@ from forge_hooks.review import sync
 from forge_hooks.review.envelope import Envelope, refuse_oversized, signed_message
 from forge_hooks.review.keys import SigningKey
 from forge_hooks.review.ledger import Signed, reviewers_by_key
-from forge_hooks.review.own_records import own_records
+from forge_hooks.review.own_records import approved_below, own_records
 from forge_hooks.review.policies import pending_policies
 from forge_hooks.review.proposal import Fate
 from forge_hooks.review.record import Kind, Record, Remark, encode_record
@@ -60,6 +60,8 @@ def draft(subject: Subject, signer: Signer, kind: Kind, paths: Sequence[str], re
 def approval(subject: Subject, signer: Signer, paths: Sequence[str] | None = None, reason: str = "") -> Record:
     """Of the subject's paths, or only of those given."""
     record = draft(subject, signer, "approve", _something(subject, paths), reason)
+    stacks = {path: approved_below(subject, signer.reviewer, path) for path in record.files}
+    record = replace(record, via={path: versions for path, versions in stacks.items() if versions})
     # The remote's commit outlives a rebase. Only where local commits would spend or void the approval is it no use.
     for base in subject.bases():
         if all(subject.case.proposal.fate(path, edit, base) is Fate.CARRIES for path, edit in record.files.items()):

@@ -85,7 +85,8 @@ class Case:
         edit = self.proposal.as_landing(path)
 
         def plausible(record: Record) -> bool:
-            return self.proposal.contents.could_become(path, record.files[path], edit)
+            stacked = edit.old in record.via.get(path, ())
+            return stacked or self.proposal.contents.could_become(path, record.files[path], edit)
 
         recent = (self.ledger.starting_from(path, "approve", old, plausible) for old in self.recent_versions(path))
         given: set[str] = set()
@@ -109,7 +110,15 @@ class Case:
         question = path, record.files[path], record.base
         if question not in self._fates:
             self._fates[question] = self.proposal.fate(*question)
-        return self._fates[question]
+        fate, via = self._fates[question], record.via.get(path)
+        if via and fate not in (Fate.CARRIES, Fate.LANDED) and not self._was_rejected(path, record):
+            return self.proposal.fate_on_stack(*question, via) or fate
+        return fate
+
+    def _was_rejected(self, path: str, approval: Record) -> bool:
+        """A rejection cannot follow an edit up a stack, so an approval of the same edit may not either."""
+        edit = approval.files[path]
+        return any(found.record.files[path] == edit for found in self.dispute(path).of_old_content(edit.old))
 
     def left_behind(self, approval: Signed) -> str | None:
         """A file of the approval that the result would not have as approved. Half of a change cannot land."""

@@ -133,6 +133,52 @@ def test_stacked_branches(team, how):
         team.lands()
 
 
+def approved_stack(team):
+    """Each branch rewrites the one below, in a file that the first adds and in one that was there."""
+    below = "main"
+    for name in ("lower", "middle", "upper"):
+        team.branch(name, {"a.txt": lines(l3=name)} | ({} if name == "upper" else {"new.txt": f"{name}\n"}), below)
+        team.approve()
+        below = name
+
+
+@pytest.mark.parametrize("landing", [["lower", "middle", "upper"], ["lower", "upper"], ["middle", "upper"]])
+def test_stacked_branches_that_rewrite_each_other(team, landing):
+    approved_stack(team)
+    team.work.git("switch", "main")
+    for branch in landing:
+        team.work.git("merge", "--no-ff", branch)
+        team.lands()
+
+
+@pytest.mark.parametrize("since", ["a revert to the middle", "another edit", "a rejection"])
+def test_a_stack_carries_only_while_the_target_does_nothing_but_land_it(team, since):
+    approved_stack(team)
+    if since == "a rejection":
+        team.reject("a.txt:3:no", by="second")
+    team.lands("upper:main" if since == "a revert to the middle" else "middle:main")
+    if since != "a rejection":
+        team.work.git("branch", "--force", "main", "origin/main")
+        team.advance({"a.txt": lines(l3="middle" if since == "a revert to the middle" else "a fix")})
+        team.work.git("switch", "main")
+        team.work.commit({"a.txt": lines(l3="upper")})
+    assert team.work.try_git("push", "origin", "HEAD:main").refused("review-stale")
+
+
+@pytest.mark.parametrize("hidden_commit", [False, True])
+def test_a_rival_edit_is_no_stack(team, hidden_commit):
+    team.branch("fix", {"a.txt": lines(l3="a fix")})
+    team.approve()
+    team.branch("rival", {"a.txt": lines(l3="rival")}, "main")
+    team.approve()
+    if hidden_commit:
+        team.branch("disguised", {"a.txt": lines(l3="rival")}, "fix")
+        team.approve()
+    team.lands("fix:main")
+    team.branch("late", {"a.txt": lines(l3="rival")}, "fix")
+    assert team.work.try_git("push", "origin", "late:main").refused("review-stale")
+
+
 def test_stacked_branch_that_rewrites_the_lower_one_is_reviewed_as_a_range(team):
     team.branch("lower", {"a.txt": lines(l3="lower")})
     team.approve()
