@@ -57,9 +57,7 @@ def approved_below(subject: Subject, reviewer: Reviewer, path: str) -> tuple[Ver
     edit, last = subject.edit(path), last_seen(subject, reviewer, path)
     if last is None or last[0].record.kind != "approve" or last[0].record.files[path].old != edit.old:
         return ()
-    repo, change, record = subject.repo, subject.change, last[0].record
-    tip = change.head or repo.head()
-    commits = repo.commits(tip, [change.base] if change.base else []) if tip else []
-    built_on = {subject.case.proposal.contents.version(entry_at(repo, commit, path)) for commit in commits}
+    record, contents = last[0].record, subject.case.proposal.contents
+    built_on = {contents.version(entry_at(subject.repo, commit, path)) for commit in subject.commits}
     approved = (*record.via.get(path, ()), record.files[path].new)
     return tuple(version for version in approved if version and version in built_on and version != edit.new)

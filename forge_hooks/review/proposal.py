@@ -71,7 +71,7 @@ class Proposal:
 
     def fate(self, path: str, signed: Edit, base: str | None) -> Fate:
         """Merge the signed edit through each version that the target has had since `base`."""
-        history = [self.contents.version(entry) for entry in self._line.versions(path, base, self.tip) or ()]
+        history = self._history(path, base)
         start = self._start(path, signed.old, history)
         if start is None:
             return Fate.UNRELATED
@@ -94,13 +94,17 @@ class Proposal:
 
     def fate_on_stack(self, path: str, signed: Edit, base: str | None, via: Sequence[Version]) -> Fate | None:
         """None unless all that the target has done is to move forward through `via`, and the result is as signed."""
-        history = [self.contents.version(entry) for entry in self._line.versions(path, base, self.tip) or ()]
+        history = self._history(path, base)
         if signed.old not in history or self.as_landing(path).new != signed.new:
             return None
+        # Each search uses the iterator up to its match, so the history has to keep this order.
         ahead = iter([signed.old, *via, signed.new])
         if not all(version in ahead for version in history[history.index(signed.old) :]):
             return None
         return Fate.LANDED if history[-1] == signed.new else Fate.CARRIES
+
+    def _history(self, path: str, base: str | None) -> list[Version | None]:
+        return [self.contents.version(entry) for entry in self._line.versions(path, base, self.tip) or ()]
 
     def _start(self, path: str, old: Version | None, history: list[Version | None]) -> int | None:
         """Where the history first has the old content.

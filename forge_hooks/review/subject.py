@@ -58,6 +58,12 @@ class Subject:
     def _changes(self, name: str) -> bool:
         return any(_covers(name, file.path) for file in self.change.files)
 
+    @cached_property
+    def commits(self) -> list[str]:
+        """The change's own; for what is staged, those that it is staged on."""
+        tip, base = self.change.head or self.repo.head(), self.change.base
+        return self.repo.commits(tip, [base] if base else []) if tip else []
+
     def edit(self, path: str) -> Edit:
         return self.case.proposal.as_written(path)
 

@@ -29,10 +29,9 @@ def check_change(change: Change, classifier: Classifier, approved_by_human: Call
         if all(entry_at(change.repo, parent, file.path) != file.new for parent in change.merged):
             outcome.split[classifier.classify(file.path, deleted=file.new is None)].append(file.path)
     for refused in ("out_of_scope", "reserved"):
-        outcome.split[refused] = [path for path in outcome.split[refused] if not _only_merged(change, path)]
-    if change.head is None and all(limit.kind == "role" for limit in classifier.limits):
-        outcome.split["out_of_scope"] = _not_put_back(change, outcome.split["out_of_scope"])
-        outcome.split["reserved"] = _not_put_back(change, outcome.split["reserved"])
+        outcome.split[refused] = _not_only_merged(change, outcome.split[refused])
+        if change.head is None and all(limit.kind == "role" for limit in classifier.limits):
+            outcome.split[refused] = _not_put_back(change, outcome.split[refused])
     work = [path for path in outcome.split["work"] if not classifier.is_forbidden(path)]
     added_in = _forbidden_in_history(change, classifier)
     outcome.split["forbidden"] = sorted({*outcome.split["forbidden"], *added_in})
@@ -84,13 +83,17 @@ def spec_findings(
         )
 
 
-def _only_merged(change: Change, path: str) -> bool:
-    """Whether the merge being committed adds nothing of its own to what its two parents did to the file."""
-    if len(change.merged) != 1 or change.base is None:
-        return False
+def _not_only_merged(change: Change, paths: list[str]) -> list[str]:
+    """Without the files to which the merge being committed adds nothing beyond what its two parents did."""
+    if not paths or len(change.merged) != 1 or change.base is None:
+        return paths
     repo, [other] = change.repo, change.merged
-    sides = (entry_at(repo, commit, path) for commit in (repo.merge_base(change.base, other), change.base, other))
-    return is_clean_merge(repo, change.after.entry(path), *sides)
+    sides = repo.merge_base(change.base, other), change.base, other
+    return [
+        path
+        for path in paths
+        if not is_clean_merge(repo, change.after.entry(path), *(entry_at(repo, side, path) for side in sides))
+    ]
 
 
 def _not_put_back(change: Change, paths: list[str]) -> list[str]:
