@@ -41,7 +41,7 @@ class Backend(Protocol):
     def symbolic_ref(self, name: str) -> str | None: ...
 
     def update_ref(self, name: str, new: str, old: str | None) -> bool:
-        """Move a ref only if it is still at `old` (None: absent) and nobody holds its lock."""
+        """Move a ref only if it is still at `old` (None: absent). A lock that cannot be taken is an error."""
 
     def config(self, key: str) -> str | None:
         """The last value. A key with no `=` reads as "true"."""

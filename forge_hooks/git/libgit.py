@@ -115,9 +115,7 @@ class LibgitBackend:
                 if self.ref(name) != old:
                     return False
                 transaction.set_target(name, new, message="forge-hooks")
-        except (OSError, pygit2.GitError) as error:
-            if "failed to lock" in str(error):
-                return False
+        except (OSError, *_LOOKUP_ERRORS) as error:
             raise CannotCheckError(f"cannot update {name}: {error}") from error
         return True
 

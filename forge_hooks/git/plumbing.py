@@ -79,8 +79,7 @@ class PlumbingBackend:
 
     def update_ref(self, name: str, new: str, old: str | None) -> bool:
         done = self._git.attempt("update-ref", "-m", "forge-hooks", name, new, old or "")
-        lost_race = (b"but expected", b"already exists", b"File exists", b"unable to resolve", b"lock references")
-        if done.returncode and not any(sign in done.stderr for sign in lost_race):
+        if done.returncode and self.ref(name) == old:
             raise failure(done)
         return not done.returncode
 

@@ -198,7 +198,7 @@ class Repository:
         return self.ask(lambda backend: backend.symbolic_ref(name))
 
     def update_ref(self, name: str, new: str, old: str | None) -> bool:
-        """False if the ref is no longer at `old` (None: absent), or another process holds its lock."""
+        """False if the ref is no longer at `old` (None: absent). `refs.move_ref` also waits for locks."""
         return self.ask(lambda backend: backend.update_ref(name, new, old))
 
     def head(self) -> str | None:

@@ -14,11 +14,12 @@ from forge_hooks.errors import CannotCheckError
 from forge_hooks.git import remote as network
 from forge_hooks.git import trees
 from forge_hooks.git.branches import STORE_BRANCH
+from forge_hooks.git.refs import move_ref
 from forge_hooks.git.repository import Repository
 from forge_hooks.review import layout
 from forge_hooks.review.recovery import removed_by_shard
 from forge_hooks.review.store_rules import keys_refused_in
-from forge_hooks.review.writing import move_ref, on_top_of
+from forge_hooks.review.writing import on_top_of
 
 _PUSH_ATTEMPTS = 60
 _ATTEMPTS_WITHOUT_A_RIVAL = 4

@@ -1,24 +1,19 @@
 """Adding records to a store in this repository."""
 
-import random
-import time
-from collections.abc import Callable, Container, Iterable
-from contextlib import suppress
+from collections.abc import Container, Iterable
 from functools import cache
 
 from forge_hooks.errors import CannotCheckError
 from forge_hooks.git import trees
 from forge_hooks.git.objects import FILE, Entry
+from forge_hooks.git.refs import move_ref
 from forge_hooks.git.repository import Repository
 from forge_hooks.review import layout
 from forge_hooks.review.envelope import Envelope
 from forge_hooks.review.record import NewerFormatError
 from forge_hooks.review.recovery import removed_files
 from forge_hooks.review.store import last_seen
-from forge_hooks.text import count, quote
-
-_LOCK_ATTEMPTS = 150
-_STALE_LOCK_SECONDS = 3
+from forge_hooks.text import count
 
 
 def add_record(repo: Repository, envelope: Envelope, remote: str | None) -> None:
@@ -70,22 +65,6 @@ def lacking(repo: Repository, tip: str | None, sources: Iterable[str]) -> dict[s
         for location in places(entry)
         if location not in places(trees.entry_at(repo, tip, location))
     }
-
-
-def move_ref(repo: Repository, ref: str, update: Callable[[str | None], str | None]) -> str | None:
-    """Set a ref to a function of its value, again and again while other processes get there first."""
-    lock = repo.common_dir / f"{ref}.lock"
-    for _ in range(_LOCK_ATTEMPTS):
-        old = repo.ref(ref)
-        new = update(old)
-        if new is None or new == old or repo.update_ref(ref, new, old):
-            return new
-        # A live writer holds the lock for milliseconds, so an old one was left by a process that was killed.
-        with suppress(FileNotFoundError):
-            if time.time() - lock.stat().st_mtime > _STALE_LOCK_SECONDS:
-                lock.unlink()
-        time.sleep(random.uniform(0.02, 0.1))
-    raise CannotCheckError(f"{ref} stays locked", f"remove the stale .lock file below {quote(str(repo.common_dir))}")
 
 
 def _extended(repo: Repository, tip: str | None, files: dict[str, Entry], message: str) -> str:

@@ -350,11 +350,11 @@ def test_eight_reviewers_at_once_lose_no_record(team, one_clone):
         for number, name in enumerate(names)
     ]
     running = [
-        subprocess.Popen(command, cwd=clone.path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        subprocess.Popen(command, cwd=clone.path, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
         for command, clone in zip(commands, clones, strict=True)
     ]
-    outputs = [process.communicate()[0] for process in running]
-    assert [process.returncode for process in running] == [0] * 8, outputs
+    errors = [process.communicate()[1] for process in running]
+    assert [process.returncode for process in running] == [0] * 8, b"".join(errors).decode()
     assert len(records_in(team.server)) == 8
 
 

@@ -1,0 +1,127 @@
+"""Moving a ref beside other writers, over both backends and both ways of storing refs."""
+
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+
+from forge_hooks.errors import CannotCheckError
+from forge_hooks.git import trees
+from forge_hooks.git.refs import move_ref
+
+REF = "refs/remotes/origin/moved"
+
+every_backend = pytest.mark.parametrize("kind", ["libgit2", "plumbing", "reftable"], indirect=True)
+
+
+@pytest.fixture
+def lock(any_repo, kind):
+    any_repo.git("config", "core.filesRefLockTimeout", "0")
+    any_repo.git("config", "reftable.lockTimeout", "0")
+    file = any_repo.path / ".git" / ("reftable/tables.list.lock" if kind == "reftable" else f"{REF}.lock")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    return file
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """The pauses that were asked for. None is taken, and no lock grows old."""
+    taken = []
+    monkeypatch.setattr(time, "sleep", taken.append)
+    monkeypatch.setattr(time, "time", lambda: 1_000_000)
+    return taken
+
+
+# A link to nowhere is absent when libgit2 looks and present when it creates the lock, as a rival's is in a close race.
+@every_backend
+@pytest.mark.parametrize("take", [lambda lock: lock.touch(), lambda lock: lock.symlink_to("nowhere")])
+def test_a_rivals_lock_is_waited_for(any_repo, opened, lock, pauses, take):
+    repository = opened(any_repo)
+    head = repository.head()
+    take(lock)
+
+    def update(_):
+        if len(pauses) == 12:
+            lock.unlink()
+        return head
+
+    assert move_ref(repository, REF, update) == head == any_repo.git("rev-parse", REF)
+    assert len(pauses) == 12
+
+
+@every_backend
+def test_a_rival_that_got_there_first_is_built_on(any_repo, opened, pauses):
+    repository = opened(any_repo)
+    head = repository.commit(repository.head())
+
+    def update(old):
+        if len(pauses) < 12:
+            rival = trees.write_commit(repository, head.tree, [old or head.id], "rival")
+            any_repo.git("update-ref", REF, rival)
+        return trees.write_commit(repository, head.tree, [old or head.id], "ours")
+
+    move_ref(repository, REF, update)
+    assert any_repo.git("log", "--format=%s", f"HEAD..{REF}").split() == ["ours", *["rival"] * 12]
+
+
+@every_backend
+def test_a_failure_with_no_rival_soon_gives_its_cause(any_repo, opened, pauses):
+    any_repo.git("update-ref", f"{REF}/below", "HEAD")
+    repository = opened(any_repo)
+    with pytest.raises(CannotCheckError, match=REF) as caught:
+        move_ref(repository, REF, lambda _: repository.head())
+    assert "stays locked" not in caught.value.message and len(pauses) < 12
+
+
+@pytest.mark.parametrize("kind", ["libgit2", "plumbing"], indirect=True)
+def test_a_lock_that_stays_is_named(any_repo, opened, lock, pauses):
+    repository = opened(any_repo)
+    lock.touch()
+    with pytest.raises(CannotCheckError, match="stays locked") as caught:
+        move_ref(repository, REF, lambda _: repository.head())
+    assert str(lock) in caught.value.fix and lock.exists()
+
+
+@pytest.mark.parametrize("kind", ["libgit2", "plumbing"], indirect=True)
+def test_the_lock_of_a_killed_writer_is_cleared(any_repo, opened, lock):
+    repository = opened(any_repo)
+    lock.touch()
+    os.utime(lock, (0, 0))
+    assert move_ref(repository, REF, lambda _: repository.head()) == any_repo.git("rev-parse", REF)
+
+
+_WRITER = """
+import sys
+from pathlib import Path
+from forge_hooks.git import trees
+from forge_hooks.git.refs import move_ref
+from forge_hooks.git.repository import Repository
+
+ref, kind, name = sys.argv[1:]
+repo = Repository(Path.cwd(), plumbing=kind == "plumbing")
+head = repo.commit(repo.head())
+print("ready", flush=True)
+sys.stdin.read()
+for step in range(10):
+    move_ref(repo, ref, lambda old: trees.write_commit(repo, head.tree, [old or head.id], f"{name}-{step}"))
+"""
+
+
+@every_backend
+def test_eight_writers_at_once_lose_no_step(any_repo, kind):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    writers = [
+        subprocess.Popen([sys.executable, "-c", _WRITER, REF, kind, name], cwd=any_repo.path, **pipes)
+        for name in "abcdefgh"
+    ]
+    for writer in writers:
+        writer.stdout.readline()
+    for writer in writers:
+        writer.stdin.close()
+    for writer in writers:
+        with writer:
+            assert (writer.stderr.read(), writer.wait()) == (b"", 0)
+    steps = any_repo.git("log", "--format=%s", f"HEAD..{REF}").split()
+    assert sorted(steps) == [f"{name}-{step}" for name in "abcdefgh" for step in range(10)]
