@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from forge_hooks.git.process import Git
 
 _Answer = TypeVar("_Answer")
+
+_WRITE_RETRIES = 3
 
 UNSHALLOW = "git fetch --unshallow"
 CHECK_THE_NAME = "check its spelling with `git branch --all`, or: git fetch"
@@ -149,6 +152,10 @@ class Repository:
         return CannotCheckError(f"object {object_id} is missing or damaged", "git fetch --all && git fsck")
 
     def write(self, kind: str, data: bytes) -> str:
+        # A `git gc` in the background removes empty object folders, even one that was just made for this object.
+        for _ in range(_WRITE_RETRIES):
+            with suppress(OSError, CannotCheckError):
+                return self._backends[0].write(kind, data)
         return self._backends[0].write(kind, data)
 
     def blob_id(self, data: bytes) -> str:
