@@ -69,6 +69,11 @@ class Repo:
     def try_git(self, *arguments, **options):
         return self.run("git", *arguments, **options)
 
+    def begin_fetch(self, source, revision):
+        """As a fetch that is still running, or was killed: the commit is here, and nothing that it points at."""
+        commit = source.run("git", "cat-file", "commit", revision).out
+        self.git("hash-object", "-w", "-t", "commit", "--stdin", stdin=commit)
+
     def forge(self, *arguments, **options):
         return self.run(PROGRAM, *arguments, **options)
 

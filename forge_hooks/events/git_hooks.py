@@ -44,9 +44,9 @@ def outgoing(repo: Repository, updates: Sequence[RefUpdate], before: Branches, u
 
 
 def _fetch_missing(repo: Repository, url: str, before: Branches, branches: Iterable[str]) -> None:
-    from forge_hooks.git.remote import fetch
+    from forge_hooks.git.remote import fetch, is_fetched
 
-    if missing := [f"refs/heads/{name}" for name in branches if repo.kind(before.tips[name]) is None]:
+    if missing := [f"refs/heads/{name}" for name in branches if not is_fetched(repo, before.tips[name])]:
         fetch(repo, url, missing)
 
 

@@ -24,6 +24,18 @@ def live_branches(repo: Repository, remote: str, url: str | None = None) -> Bran
     return Branches.of(tips, (head, *remembered), remote)
 
 
+def is_fetched(repo: Repository, object_id: str) -> bool:
+    """Whether all that the object reaches is here. A fetch that still runs, or was killed, brings the commit first."""
+    if repo.kind(object_id) is None:
+        return False
+    if any(object_id in repo.refs(prefix).values() for prefix in ("refs/remotes/", "refs/heads/")):
+        return True
+    # A partial clone fetches what it lacks when that is read, and the walk below would read everything.
+    if any((repo.common_dir / "objects" / "pack").glob("*.promisor")):
+        return True
+    return not repo.git.attempt("rev-list", "--objects", "--quiet", object_id, "--not", "--all").returncode
+
+
 @terminal.lent()
 def fetch(repo: Repository, remote: str, refspecs: Sequence[str], *, unshallow: bool = False) -> None:
     """Fetch objects. Only a refspec with a destination moves a ref, so `--force-with-lease` keeps its meaning."""

@@ -70,7 +70,7 @@ def publish(repo: Repository, remote: str) -> Published | None:
 
 
 def _fetch(repo: Repository, remote: str, tip: str | None) -> str | None:
-    if tip and repo.kind(tip) is None:
+    if tip and not network.is_fetched(repo, tip):
         network.fetch(repo, remote, [layout.STORE_REF])
     if tip and repo.is_shallow:
         try:

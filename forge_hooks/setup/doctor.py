@@ -6,7 +6,7 @@ from forge_hooks.errors import CannotCheckError, ForgeError, PolicyError
 from forge_hooks.findings import Finding
 from forge_hooks.git.branches import default_branch, own_branches
 from forge_hooks.git.narrow_clone import widening
-from forge_hooks.git.remote import live_branches
+from forge_hooks.git.remote import is_fetched, live_branches
 from forge_hooks.git.repository import Repository
 from forge_hooks.git.trees import entry_at
 from forge_hooks.policy.landing import COMMIT_POLICY
@@ -106,7 +106,7 @@ def _store_problems(repo: Repository) -> Iterator[Finding]:
     if repo.work_dir and (remote := store_remote(repo)):
         try:
             tip = live_branches(repo, remote).store
-            if tip and repo.kind(tip) is None:
+            if tip and not is_fetched(repo, tip):
                 messages.append(f"{remote} has review records that this clone has not fetched")
         except CannotCheckError as error:
             messages.append(f"the store could not be compared with that of {remote}: {error.message}")

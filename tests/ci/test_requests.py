@@ -139,6 +139,15 @@ def test_stale_refs_in_a_reused_folder_are_not_believed(hosting):
     assert job.check().codes() == {"source-not-allowed"}
 
 
+def test_a_fetch_that_a_cancelled_job_began_is_finished(hosting):
+    hosting.push("topic", FOREIGN)
+    job = hosting.merge_request("topic")
+    job.checkout.git("fetch", "--unshallow", "origin", "topic")
+    hosting.push("main", {"src/upstream.py": "x"})
+    job.checkout.begin_fetch(hosting.origin, "main")
+    assert job.check().codes() == {"source-not-allowed"}
+
+
 def test_a_pipeline_in_a_fork_is_judged_by_the_parent_project(hosting, tmp_path):
     _, tip = hosting.push("topic", {"forge-hooks.toml": LAX_POLICY, **FOREIGN})
     job = hosting.merge_request("topic")

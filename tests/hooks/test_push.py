@@ -167,6 +167,15 @@ def test_a_remote_that_was_never_fetched_is_not_taken_for_empty(pushed, origin):
     assert pushed.try_git("push", origin.path.as_uri(), "main:side").refused("path-forbidden")
 
 
+def test_a_default_branch_that_is_half_fetched_is_fetched(pushed, origin, tmp_path):
+    colleague = origin.clone(tmp_path / "colleague")
+    colleague.commit({"forge-hooks.toml": LOOSER})
+    colleague.git("push")
+    pushed.begin_fetch(origin, "main")
+    pushed.commit(FOREIGN)
+    assert passes(push(pushed, "main:side"))
+
+
 @pytest.mark.parametrize("alone", [True, False])
 def test_the_fix_lands_the_policy_first(pushed, origin, alone):
     pushed.git("switch", "-c", "side")

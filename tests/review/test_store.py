@@ -330,6 +330,16 @@ def test_shallow_store_is_exit_3_until_it_is_fetched(team):
     assert shallow.check("--range", "origin/main..origin/work").code == 0
 
 
+def test_store_that_is_half_fetched_is_not_taken_for_fetched(team):
+    reader = team.clone()
+    team.approve()
+    reader.begin_fetch(team.server, "forge-reviews")
+    assert "has not fetched" in forge(reader, "doctor").text
+    assert forge(reader, "review", "sync").code == 0
+    assert "1 record," in forge(reader, "review", "log").out
+    reader.git("fsck", "--connectivity-only")
+
+
 @pytest.mark.parametrize("one_clone", [False, True])
 def test_eight_reviewers_at_once_lose_no_record(team, one_clone):
     team.lands("work")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from forge_hooks.errors import CannotCheckError
 from forge_hooks.events.ci.job import Job
 from forge_hooks.git.branches import Branches, default_remote, own_branches, tracked_branches
-from forge_hooks.git.remote import fetch, live_branches
+from forge_hooks.git.remote import fetch, is_fetched, live_branches
 from forge_hooks.git.repository import Repository
 
 _FETCHED_REF = "refs/forge-hooks/ci-source"
@@ -53,7 +53,7 @@ class Checkout:
     def fetch_branches(self, names: Iterable[str]) -> None:
         """With their whole history, and that of whatever is checked out."""
         tips = {name: self.branches.tips[name] for name in names if name in self.branches.tips}
-        wanted = [f"refs/heads/{name}" for name, tip in tips.items() if self.repo.is_shallow or not self.repo.kind(tip)]
+        wanted = [f"refs/heads/{name}" for name, tip in tips.items() if self.repo.is_shallow or not self._has(tip)]
         if wanted and self._address:
             try:
                 fetch(self.repo, self._address, wanted, unshallow=True)
@@ -95,9 +95,13 @@ class Checkout:
                 return True
         return False
 
+    def _has(self, object_id: str) -> bool:
+        # With no remote in reach there is nothing to finish a fetch from, and there may be no git to ask.
+        return is_fetched(self.repo, object_id) if self._address else self.repo.kind(object_id) is not None
+
     def _is_whole(self, object_id: str) -> bool:
         repo = self.repo
-        if repo.kind(object_id) is None:
+        if not self._has(object_id):
             return False
         tip = repo.peel(object_id)
         if not repo.is_shallow or repo.kind(tip) != "commit":
