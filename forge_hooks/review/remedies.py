@@ -17,14 +17,14 @@ def approving(case: Case, path: str) -> str:
     change, approve = case.proposal.change, "a reviewer runs: forge-hooks review approve"
     if _needs_rebase(case, path):
         return f"{_rebase(case)}; then {approve} --target {quote(case.ledger.target)}"
-    return f"{'' if change.head else 'with the change staged, '}{approve} {_selection(change)}"
+    return f"{'' if change.head else 'with the change staged, '}{approve} {flags_naming(change)}"
 
 
 def reopening(case: Case, path: str) -> str:
-    return f"forge-hooks review reopen {quote(path)} {_selection(case.proposal.change)} --reason 'what changed'"
+    return f"forge-hooks review reopen {quote(path)} {flags_naming(case.proposal.change)} --reason 'what changed'"
 
 
-def _selection(change: Change) -> str:
+def flags_naming(change: Change) -> str:
     """The flags that name the change in a reviewer's clone."""
     head = change.authored_head
     revision = head and head[:12]

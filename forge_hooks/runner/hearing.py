@@ -9,6 +9,7 @@ from forge_hooks.review import explain, signing
 from forge_hooks.review.ledger import Signed
 from forge_hooks.review.own_records import counted_verdict
 from forge_hooks.review.record import Record
+from forge_hooks.review.remedies import flags_naming
 from forge_hooks.review.signing import Signer
 from forge_hooks.review.subject import Subject
 from forge_hooks.runner.asking import NoVerdictError, Panel, RefusedError, ask
@@ -84,8 +85,7 @@ class Hearing:
                 yield from (found for found in explain.findings_for(subject.case, standing) if not found.id)
 
     def _unseen(self, subject: Subject) -> Iterator[Finding]:
-        head = subject.change.head
-        change = f"{f'--rev {head[:12]}' if head else '--staged'} --target {quote(subject.target)}"
+        change = flags_naming(subject.change)
         for file in self._files:
             if file.withheld and not subject.case.standing(file.path).is_approved:
                 yield Finding(

@@ -137,3 +137,14 @@ def test_answers_as_windows_writes_them(encoding):
 def test_doubtful_answers_are_none(output):
     with pytest.raises(NoAnswerError):
         read_answer(output.encode(), [])
+
+
+def test_the_fix_for_a_withheld_file_names_the_range_that_was_reviewed(bench):
+    bench.repo.git("switch", "main")
+    start = bench.repo.git("rev-parse", "HEAD")
+    bench.repo.commit({".env": "TOKEN=1\n"})
+    bench.repo.commit({"app.py": "one = 3\n"})
+    (withheld,) = bench.run("pass", flags=("--rev", f"{start}..HEAD")).json["findings"]
+    verb, *arguments = withheld["fix"].partition("forge-hooks review ")[2].split()
+    bench.repo.forge_ok("review", verb, "--yes", "--key", bench.keys["lead"], *arguments)
+    assert bench.repo.check("--range", f"{start}..HEAD", "--target", "main").code == 0
