@@ -20,6 +20,8 @@ from tests.review.team import forge, records_in
 
 # Written by the first release: a rejection, a waiver, an answer, a reopening and two approvals, by three kinds of key.
 FROZEN = Path(__file__).with_name("version-1.bundle")
+# By the same release: three approvals of branches that rewrite each other, the upper two with `via`.
+FROZEN_STACK = Path(__file__).with_name("version-1-stack.bundle")
 EDIT = Edit(None, Version(FILE, "1" * 64, "2" * 40))
 
 
@@ -40,6 +42,17 @@ def test_store_of_the_first_release_still_counts(repo):
     }
     repo.git("update-ref", layout.STORE_REF, "forge-reviews~1")
     assert forge(repo, "check", "--range", "main..work").refused("review-missing")
+
+
+def test_stacked_approvals_of_the_first_release_still_carry(repo):
+    repo.git("fetch", "--update-head-ok", FROZEN_STACK, "refs/heads/*:refs/heads/*")
+    records = records_in(repo)
+    assert sorted(bool(found.record.via) for found in records) == [False, True, True]
+    assert all(encode_record(found.record) == found.payload for found in records)
+    repo.git("update-ref", "refs/heads/main", "middle")
+    assert forge(repo, "check", "--range", "main..upper", "--format", "json").json["findings"] == []
+    repo.git("update-ref", layout.STORE_REF, "forge-reviews~1")
+    assert forge(repo, "check", "--range", "main..upper").code == 1
 
 
 def test_no_byte_of_an_envelope_can_change_unnoticed(keys):
