@@ -100,8 +100,21 @@ class LibgitBackend:
 
     def refs(self, prefix: str) -> dict[str, str]:
         wanted = encode_name(prefix)
-        names = [decode_name(name) for name in self._repo.raw_listall_references() if name.startswith(wanted)]
+        before = self._packed_refs_stamp()
+        listed = self._repo.raw_listall_references()
+        # libgit2 reads the packed refs before the loose ones, and so misses a ref that `git gc` packs in between.
+        # Such a ref is packed from then on, so a second listing has it.
+        if self._packed_refs_stamp() != before:
+            listed = [*listed, *self._repo.raw_listall_references()]
+        names = [decode_name(name) for name in listed if name.startswith(wanted)]
         return {name: found for name in names if (found := self.ref(name))}
+
+    def _packed_refs_stamp(self) -> tuple[int, int, int] | None:
+        try:
+            status = (self.common_dir / "packed-refs").stat()
+        except FileNotFoundError:
+            return None
+        return status.st_ino, status.st_size, status.st_mtime_ns
 
     def symbolic_ref(self, name: str) -> str | None:
         reference = self._reference(name)
