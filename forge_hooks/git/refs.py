@@ -1,9 +1,11 @@
 """Moving a ref that other processes move too."""
 
+import os
 import random
+import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from forge_hooks.errors import CannotCheckError
@@ -23,20 +25,45 @@ def move_ref(repo: Repository, ref: str, update: Callable[[str | None], str | No
     for _ in range(_ATTEMPTS):
         old = repo.ref(ref)
         new = update(old)
+        if new is None or new == old:
+            return new
         try:
-            if new is None or new == old or repo.update_ref(ref, new, old):
-                return new
+            with _turn(repo) as ours:
+                # No other forge-hooks is writing, and git holds a ref's own lock for milliseconds.
+                # So an old one was left by a process that was killed.
+                if ours and (_age(own_lock) or 0) > _STALE_LOCK_SECONDS:
+                    own_lock.unlink(missing_ok=True)
+                if ours and repo.update_ref(ref, new, old):
+                    return new
         except CannotCheckError:
             # A lost race has many wordings in git and libgit2, so a rival is known by its traces instead.
             # One that took the lock and changed nothing leaves none, hence the few more tries.
             failures = 0 if _age(lock) is not None or repo.ref(ref) != old else failures + 1
             if failures == _FAILURES_WITHOUT_A_RIVAL:
                 raise
-        # A live writer holds a ref's own lock for milliseconds, so an old one was left by a process that was killed.
-        if (_age(own_lock) or 0) > _STALE_LOCK_SECONDS:
-            own_lock.unlink(missing_ok=True)
         time.sleep(random.uniform(0.02, 0.1))
     raise CannotCheckError(f"{ref} stays locked", f"try again; if no git command is running: rm {quote(str(lock))}")
+
+
+@contextmanager
+def _turn(repo: Repository) -> Iterator[bool]:
+    """False while another forge-hooks writes a ref. The system ends a turn when its process dies.
+
+    A slow writer whose lock was taken for stale would put its rival's lock in the ref's place, and report success.
+    """
+    with ExitStack() as stack:
+        ours = True
+        # Where a folder cannot be locked, as on Windows and some network drives, a lock's age alone decides.
+        if sys.platform != "win32":
+            import fcntl
+
+            try:
+                folder = os.open(repo.common_dir, os.O_RDONLY)
+                stack.callback(os.close, folder)
+                fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except OSError as error:
+                ours = not isinstance(error, BlockingIOError)
+        yield ours
 
 
 def _age(lock: Path) -> float | None:

@@ -92,6 +92,24 @@ def test_the_lock_of_a_killed_writer_is_cleared(any_repo, opened, lock):
     assert move_ref(repository, REF, lambda _: repository.head()) == any_repo.git("rev-parse", REF)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="a folder cannot be locked")
+@pytest.mark.parametrize("kind", ["libgit2", "plumbing"], indirect=True)
+def test_the_lock_of_a_slow_writer_is_left_to_it(any_repo, opened, lock, pauses, monkeypatch):
+    slow, rival = opened(any_repo), opened(any_repo)
+    head, update_ref = slow.head(), slow.update_ref
+
+    def held_up(*arguments):
+        lock.touch()
+        os.utime(lock, (0, 0))
+        with pytest.raises(CannotCheckError, match="stays locked"):
+            move_ref(rival, REF, lambda _: head)
+        lock.unlink()
+        return update_ref(*arguments)
+
+    monkeypatch.setattr(slow, "update_ref", held_up)
+    assert move_ref(slow, REF, lambda _: head) == any_repo.git("rev-parse", REF)
+
+
 _WRITER = """
 import sys
 from pathlib import Path
