@@ -1,12 +1,17 @@
 """Talking to a remote. This goes through git, so that the user's credentials and settings work."""
 
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 
 from forge_hooks import terminal
 from forge_hooks.git.branches import Branches, tracked_branches
 from forge_hooks.git.objects import decode_name
-from forge_hooks.git.process import complaint
+from forge_hooks.git.process import complaint, failure
 from forge_hooks.git.repository import Repository
+
+_FETCH_ATTEMPTS = 5
+_PAUSES_FOR_A_RIVAL = 100
 
 
 @terminal.lent()
@@ -40,10 +45,31 @@ def is_fetched(repo: Repository, object_id: str) -> bool:
 def fetch(repo: Repository, remote: str, refspecs: Sequence[str], *, unshallow: bool = False) -> None:
     """Fetch objects. Only a refspec with a destination moves a ref, so `--force-with-lease` keeps its meaning."""
     options = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", "--refmap="]
-    if unshallow and repo.is_shallow:
-        options.append("--unshallow")
-    repo.git.run("fetch", *options, "--", remote, *refspecs)
-    repo.refresh()
+    for _ in range(_FETCH_ATTEMPTS):
+        boundary = _boundary(repo)
+        deepen = ["--unshallow"] if unshallow and boundary is not None else []
+        done = repo.git.attempt("fetch", *options, *deepen, "--", remote, *refspecs)
+        if not done.returncode:
+            repo.refresh()
+            return
+        if not (deepen and _rival_moved(repo, boundary)):
+            break
+    raise failure(done)
+
+
+def _boundary(repo: Repository) -> bytes | None:
+    with suppress(FileNotFoundError):
+        return (repo.common_dir / "shallow").read_bytes()
+    return None
+
+
+def _rival_moved(repo: Repository, boundary: bytes | None) -> bool:
+    """Whether another fetch moved the shallow boundary, after a wait for one that runs. Git itself does not wait."""
+    for _ in range(_PAUSES_FOR_A_RIVAL):
+        if not (repo.common_dir / "shallow.lock").exists():
+            break
+        time.sleep(0.1)
+    return _boundary(repo) != boundary
 
 
 @terminal.lent()

@@ -1,0 +1,35 @@
+"""Deepening a shallow clone beside another fetch that does the same."""
+
+import time
+
+import pytest
+
+from forge_hooks.errors import CannotCheckError
+from forge_hooks.git.remote import fetch
+from forge_hooks.git.repository import Repository
+
+
+@pytest.fixture
+def locked(repo, tmp_path):
+    repo.commit()
+    repo.commit()
+    clone = repo.clone(tmp_path / "shallow", "--depth=1")
+    clone.write({".git/shallow.lock": ""})
+    return clone
+
+
+def test_a_rival_is_waited_for(locked, monkeypatch):
+    def rival_finishes(_):
+        locked.write({".git/shallow.lock": None})
+        locked.git("fetch", "--unshallow")
+
+    monkeypatch.setattr(time, "sleep", rival_finishes)
+    repository = Repository(locked.path)
+    fetch(repository, "origin", ["refs/heads/main"], unshallow=True)
+    assert len(repository.commits(repository.head())) == 2
+
+
+def test_a_lock_that_stays_is_named(locked, monkeypatch):
+    monkeypatch.setattr(time, "sleep", lambda _: None)
+    with pytest.raises(CannotCheckError, match=r"shallow\.lock"):
+        fetch(Repository(locked.path), "origin", ["refs/heads/main"], unshallow=True)
