@@ -29,6 +29,13 @@ def live_branches(repo: Repository, remote: str, url: str | None = None) -> Bran
     return Branches.of(tips, (head, *remembered), remote)
 
 
+@terminal.lent()
+def live_ref(repo: Repository, remote: str, ref: str) -> str | None:
+    """Where one ref stands on the remote at this moment. None if it has no such ref."""
+    rows = (row.partition("\t") for row in decode_name(repo.git.run("ls-remote", "--", remote, ref)).split("\n"))
+    return next((value for value, _, name in rows if name == ref), None)
+
+
 def is_fetched(repo: Repository, object_id: str) -> bool:
     """Whether all that the object reaches is here. A fetch that still runs, or was killed, brings the commit first."""
     if repo.kind(object_id) is None:

@@ -6,10 +6,8 @@ from contextlib import suppress
 from forge_hooks.errors import CannotCheckError
 from forge_hooks.events.ci.job import Job
 from forge_hooks.git.branches import Branches, default_remote, own_branches, tracked_branches
-from forge_hooks.git.remote import fetch, is_fetched, live_branches
+from forge_hooks.git.remote import fetch, is_fetched, live_branches, live_ref
 from forge_hooks.git.repository import Repository
-
-_FETCHED_REF = "refs/forge-hooks/ci-source"
 
 
 class Checkout:
@@ -86,14 +84,12 @@ class Checkout:
 
     def tip_of(self, ref: str) -> str | None:
         """Where a ref that is no branch stands on the remote."""
-        return self.repo.ref(_FETCHED_REF) if self._try_fetch(f"+{ref}:{_FETCHED_REF}") else None
+        return live_ref(self.repo, self._address, ref) if self._address else None
 
-    def _try_fetch(self, refspec: str) -> bool:
+    def _try_fetch(self, refspec: str) -> None:
         if self._address:
             with suppress(CannotCheckError):
                 fetch(self.repo, self._address, [refspec], unshallow=True)
-                return True
-        return False
 
     def _has(self, object_id: str) -> bool:
         # With no remote in reach there is nothing to finish a fetch from, and there may be no git to ask.
