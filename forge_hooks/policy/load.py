@@ -22,7 +22,7 @@ def load_policy(data: bytes, name: str = POLICY_FILE, state_dir: Path | None = N
     text = decode_policy(data, name)
     document = _parse(text, name)
     marker = state_dir and state_dir / "valid-policies" / hashlib.sha256(_validator_identity() + data).hexdigest()
-    if marker is None or not marker.exists():
+    if marker is None or not os.path.exists(marker):
         from forge_hooks.policy.validate import validate
 
         validate(document, text, name)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
@@ -34,7 +35,7 @@ def removed_files(repo: Repository, tip: str) -> Removed:
 def removed_by_shard(repo: Repository, tip: str) -> Callable[[str], Removed]:
     """The same, as a function of the folder that the files stood in."""
     file = repo.shared_state_dir / _MEMORY
-    if not file.exists():
+    if not os.path.exists(file):
         # A CI job's clone is read once and thrown away. Only a second read is worth a search of the whole store.
         root, _ = _history(repo, tip, {})
         _save(file, {})
