@@ -1,13 +1,12 @@
 """Moving a ref that other processes move too."""
 
-import os
 import random
-import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
+from forge_hooks import locks
 from forge_hooks.errors import CannotCheckError
 from forge_hooks.git.repository import Repository
 from forge_hooks.text import quote
@@ -28,7 +27,8 @@ def move_ref(repo: Repository, ref: str, update: Callable[[str | None], str | No
         if new is None or new == old:
             return new
         try:
-            with _turn(repo) as ours:
+            # A slow writer whose lock was cleared would rename its rival's into place, and report success.
+            with locks.turn_in(repo.common_dir) as ours:
                 # No other forge-hooks is writing, and git holds a ref's own lock for milliseconds.
                 # So an old one was left by a process that was killed.
                 if ours and (_age(own_lock) or 0) > _STALE_LOCK_SECONDS:
@@ -43,27 +43,6 @@ def move_ref(repo: Repository, ref: str, update: Callable[[str | None], str | No
                 raise
         time.sleep(random.uniform(0.02, 0.1))
     raise CannotCheckError(f"{ref} stays locked", f"try again; if no git command is running: rm {quote(str(lock))}")
-
-
-@contextmanager
-def _turn(repo: Repository) -> Iterator[bool]:
-    """False while another forge-hooks writes a ref. The system ends a turn when its process dies.
-
-    A slow writer whose lock was taken for stale would put its rival's lock in the ref's place, and report success.
-    """
-    with ExitStack() as stack:
-        ours = True
-        # Where a folder cannot be locked, as on Windows and some network drives, a lock's age alone decides.
-        if sys.platform != "win32":
-            import fcntl
-
-            try:
-                folder = os.open(repo.common_dir, os.O_RDONLY)
-                stack.callback(os.close, folder)
-                fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except OSError as error:
-                ours = not isinstance(error, BlockingIOError)
-        yield ours
 
 
 def _age(lock: Path) -> float | None:

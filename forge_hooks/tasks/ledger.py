@@ -3,8 +3,9 @@
 import os
 from pathlib import Path
 
+from forge_hooks import locks
 from forge_hooks.files import write_atomically
-from forge_hooks.tasks import locks, record
+from forge_hooks.tasks import record
 from forge_hooks.tasks.record import Pass
 
 TASK_VARIABLE = "FORGE_HOOKS_TASK"

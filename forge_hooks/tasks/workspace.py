@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property, partial
 
+from forge_hooks import locks
 from forge_hooks.git.filelist import CONFLICTED, published_blobs
 from forge_hooks.git.objects import SUBMODULE, Entry, on_disk
 from forge_hooks.git.repository import Repository
 from forge_hooks.policy.model import ScopePolicy
-from forge_hooks.tasks import locks, state
+from forge_hooks.tasks import state
 from forge_hooks.tasks.hashing import CHUNK_BYTES, Hasher
 from forge_hooks.tasks.ledger import Ledger
 from forge_hooks.tasks.scan import scan

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from forge_hooks import locks
 from forge_hooks.cli.reporting import print_report, say
 from forge_hooks.cli.task import printing
 from forge_hooks.errors import CannotCheckError, UsageError, cause_of
@@ -15,7 +16,7 @@ from forge_hooks.findings import Finding, Report
 from forge_hooks.git.objects import decode_name
 from forge_hooks.git.repository import Repository
 from forge_hooks.output.progress import progress
-from forge_hooks.tasks import command, finish, history, locks, refusals, start, summary, undo
+from forge_hooks.tasks import command, finish, history, refusals, start, summary, undo
 from forge_hooks.tasks.quarantine import Quarantine
 from forge_hooks.tasks.record import Pass
 from forge_hooks.tasks.remarks import remarks

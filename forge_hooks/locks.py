@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 _RETRY_SECONDS = 0.02
@@ -49,6 +49,21 @@ def holding(file: Path) -> Iterator[None]:
         while not _take(descriptor):
             time.sleep(_RETRY_SECONDS)
         yield
+
+
+@contextmanager
+def turn_in(folder: Path) -> Iterator[bool]:
+    """Lock a folder without waiting, and with no file to create. False while another process holds it.
+
+    Where a folder cannot be locked, as on Windows and some network drives, it is everyone's turn.
+    """
+    with ExitStack() as stack:
+        ours = True
+        with suppress(OSError):
+            descriptor = os.open(folder, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            ours = _take(descriptor)
+        yield ours
 
 
 def is_held(file: Path) -> bool:
