@@ -29,7 +29,7 @@ def test_a_request_that_gives_only_commits_goes_to_the_default_branch_and_keeps_
     request = gitlab(hosting.checkout(tip), CI_MERGE_REQUEST_DIFF_BASE_SHA=base)
     assert pull.check().codes() == request.check().codes() == ALL_GATES
     group = github(hosting.checkout(merge), "merge_group", {"merge_group": {"base_sha": base, "head_sha": merge}})
-    assert group.check().codes() == ALL_GATES - {"path-out-of-scope"}
+    assert group.check().codes() == ALL_GATES
 
 
 def test_a_base_on_another_branch_needs_the_targets_name(hosting):

@@ -21,6 +21,10 @@ class Checkout:
         self.branches = branches._replace(heads=(job.default_branch, *branches.heads), remote=self._remote)
         self.named_default = job.default_branch
 
+    @property
+    def is_offline(self) -> bool:
+        return self._address is None
+
     def _connect(self) -> tuple[str | None, Branches]:
         job, failures = self._job, []
         for address in [job.upstream] if job.upstream else filter(None, (self._remote, job.spare_url)):

@@ -13,6 +13,7 @@ from forge_hooks.git import trees
 from forge_hooks.git.branches import STORE_BRANCH
 from forge_hooks.git.repository import Repository
 from forge_hooks.git.trial_merge import trial_merge
+from forge_hooks.policy.model import Policy
 from forge_hooks.policy.source import standing_policy
 
 
@@ -55,7 +56,7 @@ def judged_request(checkout: Checkout, request: Request) -> Push:
         default_branch=default,
         store_tips=(branches.store,) if branches.store else (),
     )
-    changes = [replace(change, branch=name) for name in _sources(checkout, request, target)]
+    changes = [replace(change, branch=name) for name in _sources(checkout, request, target, policy)]
     return Push(repo, "ci", changes, None, policy)
 
 
@@ -103,11 +104,19 @@ def _merged(repo: Repository, tip: str, source: str) -> _Span:
     return _Span(tip, repo.merge_base(tip, source), source)
 
 
-def _sources(checkout: Checkout, request: Request, target: str) -> list[str | None]:
+def _sources(checkout: Checkout, request: Request, target: str, policy: Policy) -> list[str | None]:
     """Where the event names no source branch, as in a merge queue, it is each branch at the request's tip."""
     if request.branch:
         return [request.branch]
     source = request.source or (request.source_ref and checkout.tip_of(request.source_ref))
+    if not source and request.result:
+        # A queue that merges, and neither squashes nor rebases, has the request's tip for a second parent.
+        source = next(iter(checkout.repo.commit(request.result).parents[1:]), None)
+    if not source and checkout.is_offline and any(role.branches for role in policy.scope.roles):
+        raise CannotCheckError(
+            "the remote is out of reach, so the branch that this change comes from is unknown, and its role too",
+            "give the job the credentials to fetch, or add --branch BRANCH",
+        )
     tips = checkout.branches.tips
     names: list[str | None] = [name for name in tips if tips[name] == source and name != target]
     return names or [None]
