@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -17,6 +18,8 @@ from forge_hooks.runner.answer import MAX_ANSWER_BYTES, NoAnswerError
 _HIDDEN_VARIABLES = (KEY_VARIABLE, "SSH_AUTH_SOCK", "SSH_AGENT_PID", "OLDPWD")
 _COMPLAINT_BYTES = 2000
 _DRAIN_SECONDS = 2
+_POLL_SECONDS = 0.02
+_ENDING = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 class Finished(NamedTuple):
@@ -28,10 +31,6 @@ class Finished(NamedTuple):
 
 def run_reviewer(command: Sequence[str], packet: bytes, folder: Path, timeout: float) -> Finished:
     output, errors = bytearray(), bytearray()
-    with tempfile.TemporaryFile() as stdin:
-        stdin.write(packet)
-        stdin.seek(0)
-        process = _start(command, stdin, folder)
 
     def keep_output(chunk: bytes) -> None:
         if len(output) <= MAX_ANSWER_BYTES:
@@ -42,13 +41,19 @@ def run_reviewer(command: Sequence[str], packet: bytes, folder: Path, timeout: f
     def keep_errors(chunk: bytes) -> None:
         errors[:] = (errors + chunk)[-_COMPLAINT_BYTES:]
 
-    try:
-        readers = [_reading(process.stdout, keep_output), _reading(process.stderr, keep_errors)]
-        process.wait(timeout)
-    except subprocess.TimeoutExpired as error:
-        raise NoAnswerError(f"did not finish within {timeout:g} seconds") from error
-    finally:
-        _end_group(process)
+    with tempfile.TemporaryFile() as stdin, _putting_off_signals() as signals:
+        stdin.write(packet)
+        stdin.seek(0)
+        process = _start(command, stdin, folder)
+        try:
+            readers = [_reading(process.stdout, keep_output), _reading(process.stderr, keep_errors)]
+            deadline = time.monotonic() + timeout
+            while not signals and process.poll() is None:
+                if time.monotonic() >= deadline:
+                    raise NoAnswerError(f"did not finish within {timeout:g} seconds")
+                time.sleep(_POLL_SECONDS)
+        finally:
+            _end_group(process)
     for reader in readers:
         # A process that left the group may hold the pipe open for ever.
         reader.join(_DRAIN_SECONDS)
@@ -65,10 +70,29 @@ def cleaning_up_on_signals() -> Iterator[None]:
         raise SystemExit(128 + number)
 
     with ExitStack() as handlers:
-        for known in (getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)):
+        for known in _ENDING:
             if signal.getsignal(known) == signal.SIG_DFL:
                 handlers.callback(signal.signal, known, signal.signal(known, leave))
         yield
+
+
+@contextmanager
+def _putting_off_signals() -> Iterator[list[int]]:
+    """Lists those that came, and raises them at the end. Raised inside `Popen`, one would lose the process."""
+    came: list[int] = []
+
+    def note(number: int, _frame: object) -> None:
+        came.append(number)
+
+    try:
+        with ExitStack() as handlers:
+            for known in _ENDING:
+                if callable(signal.getsignal(known)):
+                    handlers.callback(signal.signal, known, signal.signal(known, note))
+            yield came
+    finally:
+        for number in came:
+            signal.raise_signal(number)
 
 
 def _start(command: Sequence[str], stdin: IO[bytes], folder: Path) -> "subprocess.Popen[bytes]":

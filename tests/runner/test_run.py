@@ -1,6 +1,7 @@
 import json
 import os
 import shlex
+import signal
 import subprocess
 import sys
 import time
@@ -9,6 +10,35 @@ import pytest
 
 from forge_hooks.runner.command import writing_flag
 from tests.support import PROGRAM, PROJECT
+
+_HELD_UP = """
+import os, subprocess, sys, time
+from pathlib import Path
+from forge_hooks.cli.main import main
+
+log, number, *arguments = sys.argv[1:]
+
+def calls():
+    return Path(log).read_text().count("\\n") if os.path.exists(log) else 0
+
+class HeldUp(subprocess.Popen):
+    def __init__(self, command, **options):
+        earlier = calls()
+        super().__init__(command, **options)
+        if log in command:
+            while calls() == earlier and self.poll() is None:
+                time.sleep(0.01)
+            os.kill(os.getpid(), int(number))
+
+subprocess.Popen = HeldUp
+sys.exit(main(arguments))
+"""
+
+
+def run_held_up(bench, *flags, then_signal=0):
+    """With a reviewer that hangs, and has started its child before forge-hooks learns that it runs."""
+    arguments = (bench.log, int(then_signal), *bench.arguments(bench.command("hang"), *flags))
+    return bench.repo.run(sys.executable, "-c", _HELD_UP, *arguments)
 
 
 def eventually(condition):
@@ -22,7 +52,7 @@ def has_ended(pid):
     try:
         with open(f"/proc/{pid}/stat") as stream:
             return stream.read().rpartition(")")[2].split()[0] == "Z"
-    except FileNotFoundError:
+    except (FileNotFoundError, ProcessLookupError):  # The second, if it is reaped between the open and the read.
         try:
             os.kill(pid, 0)
         except ProcessLookupError:
@@ -117,9 +147,9 @@ def test_unavailable_is_not_final_and_fallbacks_come_in_order(bench):
 
 
 def test_a_time_out_ends_the_whole_process_group(bench):
-    result = bench.run("hang", flags=("--timeout", "2"))
-    assert (result.code, result.codes()) == (3, {"review-unavailable"}) and "2 seconds" in result.out
-    assert bench.calls and not bench.has_records()
+    result = run_held_up(bench, "--timeout", "0.2")
+    assert (result.code, result.codes()) == (3, {"review-unavailable"}) and "0.2 seconds" in result.out
+    assert len(bench.calls) == 2 and not bench.has_records()
     assert eventually(lambda: all(has_ended(call["child"]) for call in bench.calls))
 
 
@@ -134,6 +164,14 @@ def test_being_terminated_ends_the_reviewer_and_removes_the_copy(bench):
         process.terminate()
     [call] = bench.calls
     assert process.returncode == 143 and not os.path.exists(call["folder"])
+    assert eventually(lambda: has_ended(call["child"]))
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
+def test_a_signal_while_the_reviewer_is_being_started_ends_it_too(bench, number):
+    result = run_held_up(bench, then_signal=number)
+    [call] = bench.calls
+    assert result.code == 128 + number and not os.path.exists(call["folder"])
     assert eventually(lambda: has_ended(call["child"]))
 
 
