@@ -28,6 +28,8 @@ def run_command(current: Pass, *, keep_output_clean: bool) -> list[Finding]:
     """A finding if the command failed. With `keep_output_clean`, its standard output goes to standard error."""
     child: subprocess.Popen[bytes] | None = None
     early: list[int] = []
+    # Worked out before the handlers are set: from then on, the terminal is trusted to reach the command with a key.
+    program, env = shutil.which(current.command[0]), os.environ | {TASK_VARIABLE: current.token}
 
     def pass_on(number: int, _frame: object) -> None:
         if child is None:
@@ -42,15 +44,15 @@ def run_command(current: Pass, *, keep_output_clean: bool) -> list[Finding]:
         try:
             child = subprocess.Popen(
                 current.command,
-                executable=shutil.which(current.command[0]),
-                env=os.environ | {TASK_VARIABLE: current.token},
+                executable=program,
+                env=env,
                 stdout=2 if keep_output_clean else None,
                 close_fds=False,  # Only the caller's are inheritable: a `<(...)`, or make's job slots.
             )
         except OSError as error:
             return [_failed(current, f"could not be started: {error.strerror}")]
         for number in early:
-            child.send_signal(number)
+            pass_on(number, None)
         code = child.wait()
     if code < 0:
         return [_failed(current, f"was ended by signal {-code} ({signal.strsignal(-code)})")]

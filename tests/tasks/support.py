@@ -50,9 +50,9 @@ class Project(Repo):
     def run_task(self, script, *flags, name="t"):
         return self.task("run", name, "--format", "json", *(flags or ("--scope", "src")), "--", "sh", "-c", script)
 
-    def spawn(self, *arguments, **options):
+    def spawn(self, *arguments, program=(PROGRAM,), **options):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        argv = [PROGRAM, "task", *arguments]
+        argv = [*program, "task", *arguments]
         return subprocess.Popen(argv, cwd=self.path, start_new_session=True, **(pipes | options))
 
     def running(self, script, *flags, name="t"):

@@ -131,7 +131,26 @@ def test_signals_reach_the_command_and_the_pass_is_still_judged(project, number)
     assert "work: src/a.py" in output
 
 
-def test_the_command_has_the_terminal_and_gets_ctrl_c_once(project):
+# As on a busy machine: the command runs, and its signal has come, before forge-hooks learns that it has started.
+HELD_UP = """
+import signal, subprocess, sys
+from forge_hooks.cli.main import main
+
+class HeldUp(subprocess.Popen):
+    def __init__(self, command, **options):
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+        super().__init__(command, **options)
+        if command[0] == sys.executable:
+            signal.raise_signal(signal.sigwait([signal.SIGUSR1]))
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGUSR1])
+
+subprocess.Popen = HeldUp
+sys.exit(main(sys.argv[1:]))
+"""
+
+
+@pytest.mark.parametrize("program", [(PROGRAM,), (sys.executable, "-c", HELD_UP)], ids=["prompt", "held up"])
+def test_the_command_has_the_terminal_and_gets_ctrl_c_once(project, program):
     counting = (
         "import os, signal, sys\n"
         "signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGUSR1])\n"
@@ -142,9 +161,8 @@ def test_the_command_has_the_terminal_and_gets_ctrl_c_once(project):
         "sys.exit(not (os.isatty(0) and os.isatty(1)) or signal.SIGINT in signal.sigpending())"
     )
     keyboard, terminal = pty.openpty()
-    process = project.spawn(
-        "run", "t", "--", sys.executable, "-c", counting, preexec_fn=lambda: os.login_tty(terminal), pass_fds=[terminal]
-    )
+    on_terminal = {"preexec_fn": lambda: os.login_tty(terminal), "pass_fds": [terminal]}
+    process = project.spawn("run", "t", "--", sys.executable, "-c", counting, program=program, **on_terminal)
     seen = b""
     while b"ready" not in seen:
         seen += os.read(keyboard, 1000)
