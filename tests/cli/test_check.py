@@ -1,7 +1,9 @@
 import os
 import pty
+import select
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -17,14 +19,22 @@ def bad(repo):
     return repo
 
 
-def on_terminal(repo, *argv, env=None):
+def on_terminal(repo, *argv, env=None, until=b""):
+    """All that the command showed. Its standard input ends once it has shown `until`."""
     reader, writer = pty.openpty()
     variables = os.environ | {"TERM": "xterm"} | (env or {})
-    subprocess.run(argv, cwd=repo.path, env=variables, stdout=writer, stderr=writer)
-    shown = os.read(reader, 65536).decode()
-    os.close(reader)
-    os.close(writer)
-    return shown
+    shown = b""
+    with subprocess.Popen(
+        argv, cwd=repo.path, env=variables, stdin=subprocess.PIPE, stdout=writer, stderr=writer
+    ) as run:
+        os.close(writer)
+        # A terminal hands its output over in pieces, and on Linux its end is an error.
+        with open(reader, "rb", buffering=0) as screen, suppress(OSError):
+            while select.select([screen], [], [], 60)[0] and (piece := screen.read(65536)):
+                shown += piece
+                if until in shown:
+                    run.stdin.close()
+    return shown.decode()
 
 
 def test_a_refusal_as_the_user_reads_it(bad):
@@ -80,21 +90,22 @@ def test_colour_only_on_a_terminal_and_not_under_no_color(bad):
 
 
 def test_slow_work_shows_a_line_on_a_terminal_and_erases_it(repo):
-    script = "import time\nfrom forge_hooks.output.progress import progress\nwith progress('working'): time.sleep({})"
-    shown = on_terminal(repo, sys.executable, "-c", script.format(2) + "\nprint('done')")
+    script = "import sys, time\nfrom forge_hooks.output.progress import progress\nwith progress('working'): {}"
+    shown = on_terminal(repo, sys.executable, "-c", script.format("sys.stdin.read()\nprint('done')"), until=b" s)")
     assert "forge-hooks: working (" in shown and "\r\x1b[Kdone" in shown
-    assert repo.run(sys.executable, "-c", script.format(1.5)).text == ""
+    assert repo.run(sys.executable, "-c", script.format("time.sleep(1.5)")).text == ""
 
 
 def test_the_progress_line_never_erases_a_question_of_gits(repo):
     script = """
-import time
+import sys, time
 from forge_hooks import terminal
 from forge_hooks.output.progress import progress
-with progress("working"), terminal.lent():
-    time.sleep(2.5)
+with terminal.lent(), progress("working"):
+    sys.stdin.read()
+    time.sleep(1.5)  # For a second tick, which must add nothing.
 """
-    assert on_terminal(repo, sys.executable, "-c", script) == "forge-hooks: waiting for the remote\r\n"
+    assert on_terminal(repo, sys.executable, "-c", script, until=b"\n") == "forge-hooks: waiting for the remote\r\n"
 
 
 def test_allow_and_policy_flags(bad, tmp_path):
@@ -203,8 +214,10 @@ def test_a_report_that_could_not_be_written_is_no_pass(repo):
 def test_ctrl_c(repo, tmp_path):
     os.mkfifo(tmp_path / "slow.toml")
     argv = [PROGRAM, "check", "--policy", tmp_path / "slow.toml"]
-    with subprocess.Popen(argv, cwd=repo.path, stderr=subprocess.PIPE) as process, open(tmp_path / "slow.toml", "w"):
-        process.send_signal(2)
+    with subprocess.Popen(argv, cwd=repo.path, stderr=subprocess.PIPE) as process:
+        # Python acts on a signal that comes just before a read only once the read returns, so the file has to end.
+        with open(tmp_path / "slow.toml", "w"):
+            process.send_signal(2)
         assert process.communicate()[1] == b"forge-hooks: interrupted\n"
     assert process.returncode == 130
 
