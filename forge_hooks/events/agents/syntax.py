@@ -5,6 +5,7 @@ Control flow is flattened, so every branch counts as taken. Text that ends insid
 
 import itertools
 import re
+import warnings
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -191,6 +192,8 @@ class _Parser:
 
 def _unescaped(text: str) -> str:
     try:
-        return text.encode("latin-1", "backslashreplace").decode("unicode_escape")
+        # Python warns of an escape that it does not know. Bash keeps it as it is, and so does Python.
+        with warnings.catch_warnings(action="ignore"):
+            return text.encode("latin-1", "backslashreplace").decode("unicode_escape")
     except UnicodeError:
         return text
