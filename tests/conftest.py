@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import settings
@@ -24,6 +25,14 @@ def _isolated(tmp_path_factory):
         patch.setenv("GIT_ALLOW_PROTOCOL", "file")
         patch.setenv("GIT_EDITOR", "true")
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _signals_reach_commands():
+    """Under `nohup` or `&`, commands would inherit ignored signals. A handler that does nothing is not inherited."""
+    for number in signal.Signals:
+        if number.name in ("SIGINT", "SIGQUIT", "SIGHUP") and signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture
