@@ -2,8 +2,10 @@
 
 import errno
 
+OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 _FIXES = {
-    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), "make room on that disk, and run the command again"),
+    **dict.fromkeys(OUT_OF_ROOM, "make room on that disk, and run the command again"),
     **dict.fromkeys((errno.EACCES, errno.EPERM, errno.EROFS), "run it as a user who has access there"),
 }
 

@@ -1,7 +1,9 @@
 """Questions about a line of commits."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
+from forge_hooks.errors import CannotCheckError
 from forge_hooks.git.objects import Commit, FileChange
 from forge_hooks.git.repository import Repository
 from forge_hooks.git.trees import diff, entry_at
@@ -13,6 +15,13 @@ def first_parent_line(repo: Repository, tip: str | None) -> Iterator[Commit]:
         commit = repo.commit(tip)
         yield commit
         tip = commit.first_parent
+
+
+def surely_reaches(repo: Repository, tip: str, commit: str) -> bool:
+    """Whether `commit` is in `tip`'s history. False where that cannot be read, as in a shallow clone."""
+    with suppress(CannotCheckError):
+        return repo.merge_base(tip, commit) == commit
+    return False
 
 
 def leaving_point(repo: Repository, tip: str, others: Iterable[str]) -> str | None:

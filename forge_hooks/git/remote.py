@@ -17,10 +17,9 @@ _PAUSES_FOR_A_RIVAL = 100
 @terminal.lent()
 def live_branches(repo: Repository, remote: str, url: str | None = None) -> Branches:
     """The remote's branches at this moment. `url` is where it is reached, if that is not where it is fetched from."""
-    listing = decode_name(repo.git.run("ls-remote", "--symref", "--", url or remote, "HEAD", "refs/heads/*"))
     tips: dict[str, str] = {}
     head = None
-    for value, _, name in (row.partition("\t") for row in listing.split("\n")):
+    for value, name in _ls_remote(repo, "--symref", "--", url or remote, "HEAD", "refs/heads/*"):
         if value.startswith("ref: "):
             head = value.removeprefix("ref: refs/heads/") if name == "HEAD" else head
         elif name.startswith("refs/heads/"):
@@ -32,8 +31,12 @@ def live_branches(repo: Repository, remote: str, url: str | None = None) -> Bran
 @terminal.lent()
 def live_ref(repo: Repository, remote: str, ref: str) -> str | None:
     """Where one ref stands on the remote at this moment. None if it has no such ref."""
-    rows = (row.partition("\t") for row in decode_name(repo.git.run("ls-remote", "--", remote, ref)).split("\n"))
-    return next((value for value, _, name in rows if name == ref), None)
+    return next((value for value, name in _ls_remote(repo, "--", remote, ref) if name == ref), None)
+
+
+def _ls_remote(repo: Repository, *arguments: str) -> list[tuple[str, str]]:
+    rows = (row.partition("\t") for row in decode_name(repo.git.run("ls-remote", *arguments)).split("\n"))
+    return [(value, name) for value, _, name in rows]
 
 
 def is_fetched(repo: Repository, object_id: str) -> bool:

@@ -23,7 +23,12 @@ class Objection(NamedTuple):
 
     @property
     def short_id(self) -> str:
-        return f"{self.rejection.id[:12]}-{self.number}"
+        return shortened(self.id)
+
+
+def shortened(finding_id: str) -> str:
+    record_id, _, number = finding_id.partition("-")
+    return f"{record_id[:12]}-{number}"
 
 
 def objections_of(rejection: Signed) -> list[Objection]:

@@ -6,7 +6,6 @@ be published, and what is not a valid record stays behind.
 
 import random
 import time
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from forge_hooks.errors import CannotCheckError
 from forge_hooks.git import remote as network
 from forge_hooks.git import trees
 from forge_hooks.git.branches import STORE_BRANCH
+from forge_hooks.git.history import surely_reaches
 from forge_hooks.git.refs import move_ref
 from forge_hooks.git.repository import Repository
 from forge_hooks.review import layout
@@ -81,16 +81,10 @@ def _fetch(repo: Repository, remote: str, tip: str | None) -> str | None:
         raise CannotCheckError(f"{STORE_BRANCH} on {remote} changed while it was fetched", "try again")
 
     def follow(seen: str | None) -> str | None:
-        if seen and (tip is None or not _contains(repo, tip, seen)):
+        if seen and (tip is None or not surely_reaches(repo, tip, seen)):
             move_ref(repo, layout.STORE_REF, lambda local: on_top_of(repo, tip, local, seen))
         return tip or seen
 
     if remote in repo.remotes():
         move_ref(repo, layout.tracking_ref(remote), follow)
     return tip
-
-
-def _contains(repo: Repository, tip: str, commit: str) -> bool:
-    with suppress(CannotCheckError):
-        return repo.merge_base(tip, commit) == commit
-    return False

@@ -1,8 +1,6 @@
 """The commands that undo what a pass did. None of them moves a branch that held other work when the task began."""
 
-from contextlib import suppress
-
-from forge_hooks.errors import CannotCheckError
+from forge_hooks.git.history import surely_reaches
 from forge_hooks.git.repository import Repository
 from forge_hooks.tasks.record import Pass
 from forge_hooks.tasks.state import TreeState
@@ -41,9 +39,7 @@ def uncommit(repo: Repository, current: Pass, before: TreeState) -> str:
 
 
 def _head_descends_from(repo: Repository, base: str) -> bool:
-    with suppress(CannotCheckError):
-        return (head := repo.head()) is not None and repo.merge_base(base, head) == base
-    return False
+    return (head := repo.head()) is not None and surely_reaches(repo, head, base)
 
 
 def reset_branch(branch: str, before: TreeState) -> str:

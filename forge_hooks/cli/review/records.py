@@ -15,6 +15,7 @@ from forge_hooks.errors import UsageError
 from forge_hooks.git.branches import default_branch
 from forge_hooks.git.repository import Repository
 from forge_hooks.output.progress import progress
+from forge_hooks.review.dispute import shortened
 from forge_hooks.review.log import Event, read_log
 from forge_hooks.review.policies import present_policy
 from forge_hooks.review.store import Store, known_tips, store_remote
@@ -75,11 +76,6 @@ def _when(event: Event) -> str:
     return datetime.fromtimestamp(event.record.time, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def _shortened(finding_id: str) -> str:
-    record_id, _, number = finding_id.partition("-")
-    return f"{record_id[:12]}-{number}"
-
-
 def _lines(event: Event) -> Iterator[str]:
     record = event.record
     who = f"{event.reviewer.name} ({event.reviewer.kind})" if event.reviewer else f"unlisted key {record.signer}"
@@ -87,7 +83,7 @@ def _lines(event: Event) -> Iterator[str]:
     yield f"{_when(event)} {event.id[:12]} {record.kind:<7} by {who} for {record.target}: {paths}"
     for number, (path, line, text) in enumerate(record.findings, 1):
         yield f"    finding {event.id[:12]}-{number}: {path}{f':{line}' if line else ''}: {text}"
-    yield from (f"    closes {_shortened(closed)}" for closed in record.closes)
+    yield from (f"    closes {shortened(closed)}" for closed in record.closes)
     if record.reason:
         yield f"    reason: {record.reason}"
 
@@ -107,6 +103,6 @@ def _json(event: Event) -> dict[str, Any]:
             {"id": f"{event.id[:12]}-{number}", "path": well_formed(path), "line": line, "text": redact(text)}
             for number, (path, line, text) in enumerate(record.findings, 1)
         ],
-        "closes": [_shortened(closed) for closed in record.closes],
+        "closes": [shortened(closed) for closed in record.closes],
         "reason": redact(record.reason),
     }

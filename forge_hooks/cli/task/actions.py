@@ -1,7 +1,6 @@
 """What each `task` command does."""
 
 import argparse
-import errno
 import os
 import sys
 from collections.abc import Iterator
@@ -11,7 +10,7 @@ from pathlib import Path
 from forge_hooks import locks
 from forge_hooks.cli.reporting import print_report, say
 from forge_hooks.cli.task import printing
-from forge_hooks.errors import CannotCheckError, UsageError, cause_of
+from forge_hooks.errors import OUT_OF_ROOM, CannotCheckError, UsageError, cause_of
 from forge_hooks.findings import Finding, Report
 from forge_hooks.git.objects import decode_name
 from forge_hooks.git.repository import Repository
@@ -34,7 +33,7 @@ def perform(args: argparse.Namespace) -> int:
         finding = Finding.of_error(error, "scope")
         return print_report(Report(mode="task", findings=(finding,)), args.format)
     except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        full = error.errno in OUT_OF_ROOM
         remedy = "make room on the disk" if full else "see that it and its folder can be written"
         raise CannotCheckError(cause_of(error), f"{remedy}, then run the command again") from error
 

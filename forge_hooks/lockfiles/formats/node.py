@@ -97,6 +97,11 @@ def _remote_spec(text: str, protocol: str) -> Spec:
     return Spec("url", text)
 
 
+def unlocked_entry(name: str, spec: Spec, at: Place) -> Entry:
+    """An address that is asked for and not locked, so that only where it leads can be judged."""
+    return Entry(name, "", "git" if spec.kind == "git" else "archive", spec.target, at)
+
+
 def entry_for(
     name: str, version: str, spec: Spec, at: Place, hashes: tuple[Hash, ...], hash_at: Place, *, declared: bool
 ) -> Entry:

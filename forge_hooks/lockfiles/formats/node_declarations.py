@@ -4,8 +4,8 @@ import json
 from collections import defaultdict
 from functools import cached_property
 
-from forge_hooks.lockfiles.entries import Alias, Entry, Lockfile, Place, Table, table_at
-from forge_hooks.lockfiles.formats.node import Spec, overridden_name, parse_spec, without_name
+from forge_hooks.lockfiles.entries import Alias, Lockfile, Place, Table, table_at
+from forge_hooks.lockfiles.formats.node import Spec, overridden_name, parse_spec, unlocked_entry, without_name
 from forge_hooks.lockfiles.places import same_place
 
 INSTALLED = ("dependencies", "optionalDependencies", "peerDependencies")
@@ -86,4 +86,4 @@ class Declarations:
             if spec.target in everywhere or (name in self._project and not self.by_project(name, spec.target)):
                 continue
             if not any(same_place(spec.target, address) for address in locked[name]):
-                self._lock.entries.append(Entry(name, "", "git" if spec.kind == "git" else "archive", spec.target, at))
+                self._lock.entries.append(unlocked_entry(name, spec, at))

@@ -19,6 +19,7 @@ from forge_hooks.lockfiles.formats.node import (
     parse_dependency,
     parse_spec,
     split_name,
+    unlocked_entry,
 )
 from forge_hooks.lockfiles.formats.pnpm_resolution import entries_of
 from forge_hooks.lockfiles.syntax import yaml_file
@@ -100,7 +101,7 @@ class _Document:
 
     def _read_address(self, name: str, spec: Spec, at: Place) -> None:
         if spec.is_remote:
-            self._lock.entries.append(Entry(name, "", "git" if spec.kind == "git" else "archive", spec.target, at))
+            self._lock.entries.append(unlocked_entry(name, spec, at))
 
     def _spec(self, name: str, text: str) -> Spec:
         if text.startswith("catalog:"):
