@@ -42,8 +42,10 @@ def check(change: Change, policy: Policy, options: Options = DEFAULTS) -> Report
     if own and not options.policy and _maintainers_approved(change, policy):
         policy, own = policy._replace(lockfiles=own.lockfiles, scope=own.scope), None
 
+    own_work = change.since_all_merge_bases()
+
     def judge_under(other: Policy) -> Report:
-        return _lockfiles_and_scope(change, other, options)
+        return _lockfiles_and_scope(own_work, other, options)
 
     report = judge_under(policy)
     if options.policy or change.initial:
@@ -101,7 +103,7 @@ def _about(ref: str | None, report: Report) -> Report:
 
 
 def _lockfiles_and_scope(change: Change, policy: Policy, options: Options) -> Report:
-    repo, change = change.repo, change.since_all_merge_bases()
+    repo = change.repo
     report = Report(mode=change.mode, base=change.base, head=change.head, files=len(change.files))
     if "lockfiles" in options.only:
         outcome = lockfile_gate.check_change(

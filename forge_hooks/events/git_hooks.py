@@ -34,7 +34,7 @@ def outgoing(repo: Repository, updates: Sequence[RefUpdate], before: Branches, u
     if before.tips:
         _fetch_missing(repo, url, before, [before.default()])
         policy = standing_policy(repo, before.tips[before.default()]).policy
-        _fetch_missing(repo, url, before, needed_branches(updates, before, policy))
+        _fetch_missing(repo, url, before, needed_branches(updates, before, policy) - {before.default()})
         needs_store = needs_store or bool(policy.reviewers)
     if needs_store and before.store:
         from forge_hooks.review.sync import fetch_store

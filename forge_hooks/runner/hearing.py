@@ -33,7 +33,7 @@ class Hearing:
     def _files(self) -> list[Exhibit]:
         return exhibits(self.subject.change, self._paths, Secrets(self.subject.policy))
 
-    @property
+    @cached_property
     def _shown(self) -> list[str]:
         return [file.path for file in self._files if not file.withheld]
 
