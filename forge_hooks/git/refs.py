@@ -27,14 +27,8 @@ def move_ref(repo: Repository, ref: str, update: Callable[[str | None], str | No
         if new is None or new == old:
             return new
         try:
-            # A slow writer whose lock was cleared would rename its rival's into place, and report success.
-            with locks.turn_in(repo.common_dir) as ours:
-                # No other forge-hooks is writing, and git holds a ref's own lock for milliseconds.
-                # So an old one was left by a process that was killed.
-                if ours and (_age(own_lock) or 0) > _STALE_LOCK_SECONDS:
-                    own_lock.unlink(missing_ok=True)
-                if ours and repo.update_ref(ref, new, old):
-                    return new
+            if _update_in_turn(repo, ref, new, old, own_lock):
+                return new
         except CannotCheckError:
             # A lost race has many wordings in git and libgit2, so a rival is known by its traces instead.
             # One that took the lock and changed nothing leaves none, hence the few more tries.
@@ -43,6 +37,18 @@ def move_ref(repo: Repository, ref: str, update: Callable[[str | None], str | No
                 raise
         time.sleep(random.uniform(0.02, 0.1))
     raise CannotCheckError(f"{ref} stays locked", f"try again; if no git command is running: rm {quote(str(lock))}")
+
+
+def _update_in_turn(repo: Repository, ref: str, new: str, old: str | None, lock: Path) -> bool:
+    # Without turns, a slow writer whose lock was cleared would rename its rival's into place, and report success.
+    with locks.turn_in(repo.common_dir) as ours:
+        if not ours:
+            return False
+        # No other forge-hooks is writing, and git holds a ref's own lock for milliseconds.
+        # So an old one was left by a process that was killed.
+        if (_age(lock) or 0) > _STALE_LOCK_SECONDS:
+            lock.unlink(missing_ok=True)
+        return repo.update_ref(ref, new, old)
 
 
 def _age(lock: Path) -> float | None:
