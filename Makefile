@@ -6,13 +6,17 @@ BIN := $(abspath $(VENV))/bin
 # Where tests install real programs. Root runs Gitea as `nobody`, who may not be able to read the checkout.
 export TOOLS ?= /var/tmp/forge-hooks-tools-$(shell id -u)
 
-.PHONY: demo test test-quick test-agents test-formats test-servers test-registries test-install coverage lint bench docs pins
+APT_INSTALL := $(if $(filter 0,$(shell id -u)),,sudo) apt-get install --yes --no-install-recommends
+# Runs Python with no network but loopback.
+OFFLINE_PYTHON := unshare --net --map-root-user sh -c 'ip link set lo up && exec "$$0" "$$@"' "$(BIN)/python"
+
+.PHONY: demo test test-quick test-agents test-formats test-servers test-registries test-install test-windows coverage lint bench docs pins
 
 demo: $(VENV)/.runtime
 	PATH="$(BIN):$$PATH" sh examples/demo.sh
 
 test: $(VENV)/.development
-	"$(BIN)/python" -m pytest -q -n auto --dist loadfile
+	"$(BIN)/python" -m pytest -q -n auto --dist loadfile $(PYTEST_FLAGS)
 
 # The tests that start few processes.
 QUICK := tests/util tests/policy tests/codes tests/engine tests/dependencies tests/lockfiles tests/scope \
@@ -24,7 +28,7 @@ test-quick: $(VENV)/.development
 # Package managers from conda-forge, each in a folder of its own.
 PACKAGE_MANAGERS := conda-lock dart-sdk dotnet-sdk elixir gradle opentofu pixi
 
-test-formats: $(VENV)/.development $(PACKAGE_MANAGERS:%=$(TOOLS)/%)
+test-formats: $(VENV)/.development $(PACKAGE_MANAGERS:%=$(TOOLS)/%) $(TOOLS)/pnpm/.installed
 	"$(BIN)/python" -m pytest -q tests/dependencies/real
 
 $(TOOLS)/%: | own-tools-folder
@@ -35,20 +39,27 @@ AGENTS ?= @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @github/copilo
 
 test-agents: $(VENV)/.development $(TOOLS)/powershell/.installed
 	npm install --prefix "$(TOOLS)/agents" --ignore-scripts --no-audit --no-fund $(AGENTS)
-	unshare --net --map-root-user sh -c 'ip link set lo up && exec "$$0" -m pytest -q tests/agents/real' "$(BIN)/python"
+	$(OFFLINE_PYTHON) -m pytest -q tests/agents/real
 
-test-servers: $(VENV)/.development $(TOOLS)/gitea/.installed
+test-servers: $(VENV)/.development $(TOOLS)/gitea/.installed $(TOOLS)/zizmor
 	"$(TOOLS)/gitea/bin/python" -m pip install --quiet --root-user-action ignore .
-	"$(BIN)/python" -m pytest -q tests/setup/real tests/events/ci/real
+	"$(BIN)/python" -m pytest -q tests/setup/real tests/events/ci/real tests/review/real
 
 REGISTRY_TOOLS := gitea/.installed node/.installed python/.installed go-nocgo ruby rust
 
 test-registries: $(VENV)/.development $(REGISTRY_TOOLS:%=$(TOOLS)/%)
-	command -v composer || apt-get install --yes --no-install-recommends composer php-curl
+	command -v composer || $(APT_INSTALL) composer php-curl
 	"$(BIN)/python" -m pytest -q tests/registry/real
 
 test-install: $(VENV)/.development $(TOOLS)/python/.installed
 	"$(BIN)/python" -m pytest -q tests/real
+
+WINDOWS_TESTS ?= tests/windows/real tests/test_missing_git.py
+
+test-windows: $(VENV)/.development $(TOOLS)/windows/.installed
+	command -v wine && command -v ld && command -v ip || $(APT_INSTALL) wine wine64 binutils iproute2
+	ld -m i386pep --shared --entry 0 -o "$(TOOLS)/windows/python/bcryptprimitives.dll" tests/windows/wine/bcryptprimitives.def
+	$(OFFLINE_PYTHON) -m tests.windows.wine -q $(WINDOWS_TESTS)
 
 coverage: $(VENV)/.development
 	"$(BIN)/coverage" erase
@@ -62,11 +73,11 @@ lint: $(VENV)/.development
 	for platform in linux darwin win32; do "$(BIN)/mypy" --platform $$platform --cache-dir .mypy_cache/$$platform || exit; done
 	"$(BIN)/lint-imports"
 
-bench: $(VENV)/.runtime
-	"$(BIN)/python" -m benchmarks
+bench: $(VENV)/.runtime $(TOOLS)/osv-scanner
+	PATH="$$PATH:$(TOOLS)/osv-scanner/bin" "$(BIN)/python" -m benchmarks $(BENCH_FLAGS)
 
 docs: $(VENV)/.runtime
-	"$(BIN)/python" -m tests.codes_page > docs/codes.md
+	"$(BIN)/python" -m tests.reference
 
 # Newest releases, for every platform, of what forge-hooks needs to build and to run.
 pins: $(TOOLS)/python/.installed
@@ -91,6 +102,18 @@ $(TOOLS)/python/.installed: | own-tools-folder
 	$(PYTHON) -m venv "$(@D)"
 	"$(@D)/bin/python" -m pip install --quiet 'pip>=25.1' pipx poetry uv
 	touch $@
+
+# Given --platform, pip still reads markers as for this system, so what only Windows needs is named.
+$(TOOLS)/windows/.installed: pyproject.toml | own-tools-folder $(VENV)/.runtime
+	rm -rf "$(@D)"
+	micromamba create --quiet --yes --prefix "$(@D)/python" --platform win-64 --channel conda-forge python=3.11
+	"$(BIN)/python" -m pip install --quiet --no-compile --platform win_amd64 --python-version 3.11 --only-binary :all: \
+		--target "$(@D)/python/Lib/site-packages" . colorama distlib hypothesis pytest
+	touch $@
+
+$(TOOLS)/pnpm/.installed: | own-tools-folder
+	npm install --silent --ignore-scripts --no-audit --global --prefix "$(@D)" pnpm@12
+	touch "$@"
 
 $(TOOLS)/node/.installed: | own-tools-folder
 	npm install --silent --ignore-scripts --no-audit --prefix "$(@D)" verdaccio@6 pnpm@10 yarn@1 yarn-berry@npm:@yarnpkg/cli-dist@4

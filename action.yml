@@ -14,6 +14,12 @@ inputs:
   token:
     description: A token for fetching the branches and history that the checkout lacks. If empty, git's own credentials are used.
     default: ${{ github.token }}
+  import-pr:
+    description: In place of the check, sign the reviews of this pull request with `host-key`.
+    default: ""
+  host-key:
+    description: The private key of a reviewer of the kind `host`.
+    default: ""
 
 runs:
   using: composite
@@ -41,6 +47,8 @@ runs:
         ONLY: ${{ inputs.only }}
         SARIF_FILE: ${{ inputs.sarif-file }}
         TOKEN: ${{ inputs.token }}
+        IMPORT_PR: ${{ inputs.import-pr }}
+        HOST_KEY: ${{ inputs.host-key }}
       run: |
         if [ -n "$TOKEN" ]; then
           # For this step's git alone. The empty value drops a header that the checkout kept, since two are refused.
@@ -49,6 +57,14 @@ runs:
           n=${GIT_CONFIG_COUNT:-0}
           export "GIT_CONFIG_KEY_$n=$key" "GIT_CONFIG_VALUE_$n="
           export "GIT_CONFIG_KEY_$((n + 1))=$key" "GIT_CONFIG_VALUE_$((n + 1))=$header" "GIT_CONFIG_COUNT=$((n + 2))"
+        fi
+        if [ -n "$IMPORT_PR$HOST_KEY" ]; then
+          key_file=$(mktemp "$RUNNER_TEMP/host-key.XXXXXX")
+          trap 'rm -f -- "$key_file"' EXIT
+          printf '%s\n' "${HOST_KEY:?the input host-key is empty}" >"$key_file"
+          unset HOST_KEY
+          GITHUB_TOKEN=$TOKEN "$PYTHON" -I -m forge_hooks review import "--pr=$IMPORT_PR" --key "$key_file"
+          exit
         fi
         check() { "$PYTHON" -I -m forge_hooks check --ci "--only=$ONLY" --format "$1"; }
         status=0

@@ -1,7 +1,8 @@
 """The agent hooks, run as Claude Code runs them: by the command in the installed settings, through a shell."""
 
 import json
-from functools import cache
+import shutil
+from functools import cache, partial
 from pathlib import Path
 
 from benchmarks.measure import Case, Command, Maker, floor
@@ -14,10 +15,15 @@ _EDIT = {"file_path": source_file(1), "old_string": "1", "new_string": "2"}
 @cache
 def _under_a_task(scratch: Path) -> Path:
     folder = create(scratch / "agent", 100)
+    run(folder, "git", "checkout", "HEAD", "--", ".")
     run(folder, PROGRAM, "install", "--agent", "claude")
     run(folder, "git", "switch", "--create", "agent/work")
     run(folder, PROGRAM, "task", "start", "work", "--scope", "src/0/**")
     return folder
+
+
+def end_turn(folder: Path) -> None:
+    shutil.rmtree(folder / ".git/forge-hooks/agents", ignore_errors=True)
 
 
 def hook(event_name: str, tool: str, tool_input: dict[str, str], *, starts_turn: bool = False) -> Maker:
@@ -27,11 +33,12 @@ def hook(event_name: str, tool: str, tool_input: dict[str, str], *, starts_turn:
         argv = ["sh", "-c", entry["hooks"][0]["command"]]
         fields = {"hook_event_name": event_name, "cwd": str(folder), "session_id": "one"}
         event = json.dumps(fields | {"tool_name": tool, "tool_input": tool_input})
+        if event_name == _AFTER:
+            run(folder, *argv, stdin=event.replace(_AFTER, _BEFORE))
         # A refusal has exit code 0 too.
         if reply := run(folder, *argv, stdin=event):
-            raise SystemExit(f"the hook refused, so its time means nothing:\n{reply}")
-        baseline = folder / ".git/forge-hooks/agents/session-one.json"
-        return Command(argv, folder, event, prepare=baseline.unlink if starts_turn else None)
+            raise RuntimeError(f"the hook refused, so its time means nothing:\n{reply}")
+        return Command(argv, folder, event, prepare=partial(end_turn, folder) if starts_turn else None)
 
     return make
 

@@ -1,6 +1,7 @@
 """The cost of auditing a reviewed history."""
 
 import hashlib
+from collections.abc import Callable
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -23,7 +24,13 @@ def _edits(number: int) -> dict[str, str]:
     return {source_file(number * 7919 % _FILES): f"commit = {number}\n", **shared}
 
 
-def _approve_each_commit(folder: Path, key_file: str) -> None:
+def _edits_of_same_files(number: int) -> dict[str, str]:
+    """Every commit edits another line of the same five files, so that each file has every record."""
+    lines = "".join(f"edit {number - (number - line * 43) % 60} of line {line}\n" for line in range(60))
+    return {f"src/{name}.txt": name + lines for name in "abcde"}
+
+
+def _approve(folder: Path, key_file: str, branch_length: int) -> None:
     repo = Repository(folder)
     key = find_key(repo, key_file)
 
@@ -31,25 +38,48 @@ def _approve_each_commit(folder: Path, key_file: str) -> None:
         return entry and Version(entry.mode, hashlib.sha256(repo.read(entry.id)).hexdigest(), entry.id)
 
     approvals = []
-    for base, head in pairwise(run(folder, "git", "rev-list", "--reverse", "main").split()[1:]):
+    for base, head in pairwise(run(folder, "git", "rev-list", "--reverse", "main").split()[1::branch_length]):
         files = {path: Edit(version(old), version(new)) for path, old, new in trees.diff(repo, base, head)}
         approvals.append(signed_approval(key, base, files))
-    add_to_store(folder, ([approval] for approval in approvals))
+    add_to_store(folder, approvals)
 
 
-def reviewed_history(commits: int) -> Maker:
+@cache
+def reviewed_history(commits: int, edits: Callable[[int], dict[str, str]] = _edits, branch_length: int = 1) -> Maker:
     @cache
     def make(scratch: Path) -> Command:
-        folder = create(scratch / f"audit-{commits}", _FILES)
+        folder = create(scratch / f"audit-{commits}-{edits.__name__}-{branch_length}", _FILES)
         key_file = require_review(folder)
-        add_commits(folder, map(_edits, range(commits)))
-        _approve_each_commit(folder, key_file)
+        add_commits(folder, map(edits, range(commits)))
+        _approve(folder, key_file, branch_length)
         return Command([PROGRAM, "audit", "--format", "json"], folder)
 
     return make
 
 
 CASES = [
-    Case("`audit`, 1,000 reviewed commits", reviewed_history(1000), "floor", floor, 60, max_rounds=5),
-    Case("`audit`, 10,000 reviewed commits", reviewed_history(10_000), "floor", floor, 600, max_rounds=3),
+    Case("`audit`, 1,000 reviewed commits", reviewed_history(1000), "floor", floor, 60),
+    Case(
+        "`audit`, 10,000 reviewed commits",
+        reviewed_history(10_000),
+        "1,000",
+        reviewed_history(1000),
+        12,
+        12,
+    ),
+    Case(
+        "`audit`, 200 commits of the same files, approved in pairs",
+        reviewed_history(200, _edits_of_same_files, 2),
+        "one by one",
+        reviewed_history(200, _edits_of_same_files),
+        3,
+    ),
+    Case(
+        "`audit`, 2,000 commits of the same files, approved in pairs",
+        reviewed_history(2000, _edits_of_same_files, 2),
+        "200",
+        reviewed_history(200, _edits_of_same_files, 2),
+        time_limit=12,
+        memory_limit=12,
+    ),
 ]

@@ -37,7 +37,7 @@ def inbox(scratch: Path) -> Command:
     command = [PROGRAM, "review", "inbox", "--key", keys["lead"]]
     waiting = len(json.loads(run(folder, *command, "--format", "json"))["changes"])
     if waiting != _BRANCHES - _BRANCHES // _APPROVED_EVERY:
-        raise SystemExit(f"the inbox lists {waiting} changes, so its time means nothing")
+        raise RuntimeError(f"the inbox lists {waiting} changes, so its time means nothing")
     return Command(command, folder)
 
 

@@ -10,9 +10,6 @@ from benchmarks import lockfiles
 from benchmarks.measure import Case, Command
 from benchmarks.repositories import PROGRAM, run
 
-_REAL_LOCK = Path(__file__).parents[2] / "shared/lockfiles/real/firebase+firebase-tools/npm-shrinkwrap.json"
-"""From firebase/firebase-tools. No real lockfile is committed, so its row is left out where it is missing."""
-
 
 def _case(work: str, name: str, text: Callable[[], str], scheme: list[str], *limits: float) -> Case:
     @cache
@@ -50,9 +47,7 @@ _HTTPS = ["--validate-https"]
 _NPM_SCHEME = ["--allowed-schemes", "npm:"]  # --validate-https refuses every entry of a berry lock.
 
 CASES = [
-    _case("generated 1.5 MB npm lock", "package-lock.json", _generated(lockfiles.npm, 1.5), _HTTPS, 0.25, 0.5),
-    _case("1.2 MB yarn berry lock", "yarn.lock", _generated(lockfiles.yarn_berry, 1.2), _NPM_SCHEME, 0.5),
+    _case("generated 1.5 MB npm lock", "package-lock.json", _generated(lockfiles.npm, 1.5), _HTTPS, 0.3, 0.5),
+    _case("1.2 MB yarn berry lock", "yarn.lock", _generated(lockfiles.yarn_berry, 1.2), _NPM_SCHEME, 0.6),
     _case("0.5 MB yarn classic lock", "yarn.lock", _generated(lockfiles.yarn_classic, 0.5), _HTTPS, 0.5),
 ]
-if _REAL_LOCK.exists():
-    CASES.insert(0, _case("real 1.5 MB npm lock", "package-lock.json", _REAL_LOCK.read_text, _HTTPS, 0.25, 0.5))

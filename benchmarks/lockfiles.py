@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 from collections.abc import Callable
+from functools import cache
 
 HOST = "npm.corp.example"
 
@@ -28,6 +29,10 @@ def integrity(number: int) -> str:
     """One in seventeen is old enough to have only a SHA-1, which gets a warning."""
     if number % 17 == 16:
         return "sha1-" + base64.b64encode(_digest(number)[:20]).decode()
+    return _sha512(number)
+
+
+def _sha512(number: int) -> str:
     return "sha512-" + base64.b64encode(_digest(number)).decode()
 
 
@@ -73,5 +78,60 @@ def yarn_berry(entries: int) -> str:
     return "\n".join(lines) + "\n"
 
 
+def pnpm(entries: int) -> str:
+    """Version 9, with a workspace for every thirty packages."""
+    lines = ["lockfileVersion: '9.0'", "", "importers:"]
+    for workspace in range(0, entries, 30):
+        lines += ["", f"  packages/app-{workspace}:", "    dependencies:"]
+        for number in range(workspace, min(workspace + 10, entries)):
+            lines += [f"      '{_name(number)}':", f"        specifier: ^{version(number)}"]
+            lines.append(f"        version: {version(number)}")
+    lines += ["", "packages:"]
+    for number in range(entries):
+        lines += ["", f"  '{_name(number)}@{version(number)}':", f"    resolution: {{integrity: {_sha512(number)}}}"]
+        lines += ["    engines: {node: '>= 18'}"] if number % 3 else []
+        lines += ["    cpu: [x64]", "    os: [linux]"] if number % 10 == 0 else []
+        lines += ["    peerDependencies:", "      react: ^19.0.0", "      vite: ^7.0.0"] if number % 4 == 0 else []
+    lines += ["", "snapshots:"]
+    for number in range(entries):
+        needs = [f"      '{_name(other)}': {version(other)}" for other in range(number - number % 7, number)]
+        key = f"  '{_name(number)}@{version(number)}':"
+        lines += ["", key, "    dependencies:", *needs] if needs else ["", f"{key} {{}}"]
+    return "\n".join(lines) + "\n"
+
+
+def uv(entries: int) -> str:
+    """Most packages have one wheel, and every sixth has one for each of 60 platforms."""
+
+    def file(name: str) -> str:
+        digest = hashlib.sha256(name.encode()).hexdigest()
+        address = f"https://{HOST}/packages/{digest[:2]}/{digest[2:4]}/{digest[4:]}/{name}"
+        return f'{{ url = "{address}", hash = "sha256:{digest}", size = 123456, upload-time = "2026-01-02T03:04:05Z" }}'
+
+    lines = ["version = 1", "revision = 3", 'requires-python = ">=3.10"']
+    platforms = [
+        f"cp3{minor}-cp3{minor}-manylinux_2_{libc}_x86_64" for minor in range(10, 16) for libc in range(17, 27)
+    ]
+    for number in range(entries):
+        stem, tags = f"package_{number}-{version(number)}", ["py3-none-any"] if number % 6 else platforms
+        lines += ["", "[[package]]", f'name = "package-{number}"', f'version = "{version(number)}"']
+        lines += [f'source = {{ registry = "https://{HOST}/simple" }}', "dependencies = ["]
+        lines += [*(f'    {{ name = "package-{other}" }},' for other in range(number - number % 7, number)), "]"]
+        lines += [f"sdist = {file(f'{stem}.tar.gz')}", "wheels = ["]
+        lines += [*(f"    {file(f'{stem}-{tag}.whl')}," for tag in tags), "]"]
+    return "\n".join(lines) + "\n"
+
+
+def cargo(entries: int) -> str:
+    lines = ["version = 4"]
+    for number in range(entries):
+        lines += ["", "[[package]]", f'name = "package-{number}"', f'version = "{version(number)}"']
+        lines += [f'source = "sparse+https://{HOST}/index/"', f'checksum = "{_digest(number).hex()[:64]}"']
+        if needs := [f' "package-{other}",' for other in range(number - number % 10, number)]:
+            lines += ["dependencies = [", *needs, "]"]
+    return "\n".join(lines) + "\n"
+
+
+@cache
 def of_size(write: Callable[[int], str], megabytes: float) -> str:
     return write(round(megabytes * 1e6 / len(write(1000)) * 1000))

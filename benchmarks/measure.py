@@ -4,6 +4,7 @@ import os
 import statistics
 import subprocess
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -26,6 +27,8 @@ class Command(NamedTuple):
     """Added to the environment."""
     prepare: Callable[[], object] | None = None
     """Called before each run and not timed, for instance to empty a cache."""
+    inside: tuple[str, ...] = ()
+    """A command, such as `unshare`, that starts this one and is not timed."""
 
 
 class Cost(NamedTuple):
@@ -51,8 +54,6 @@ class Case(NamedTuple):
     memory_limit: float | None = None
     megabyte_limit: int | None = None
     """For our command's own memory, where a ratio would say nothing."""
-    max_rounds: int = sys.maxsize
-    """For a case that takes many seconds."""
 
 
 def floor(scratch: Path) -> Command:
@@ -60,9 +61,14 @@ def floor(scratch: Path) -> Command:
     return Command([sys.executable, "-c", "import pygit2"], scratch)
 
 
-def compare(ours: Command, baseline: Command, rounds: int) -> tuple[Cost, Cost]:
-    """The median cost of each. They alternate, so that a busy moment hits both; a first round warms the caches."""
-    samples = [(_cost(ours), _cost(baseline)) for _ in range(rounds + 1)][1:]
+def compare(ours: Command, baseline: Command, rounds: int, seconds: float) -> tuple[Cost, Cost]:
+    """The median cost of each. They alternate, so that a busy moment hits both. No round starts after `seconds`."""
+    deadline = time.monotonic() + seconds
+    first, samples = (_cost(ours), _cost(baseline)), []
+    while len(samples) < rounds and time.monotonic() < deadline:
+        samples.append((_cost(ours), _cost(baseline)))
+    # The first round warms the caches, which hardly matters to a run so long that it is the only one.
+    samples = samples or [first]
     return _median([pair[0] for pair in samples]), _median([pair[1] for pair in samples])
 
 
@@ -71,7 +77,7 @@ def _median(costs: list[Cost]) -> Cost:
 
 
 def _cost(command: Command) -> Cost:
-    argv = [sys.executable, "-S", "-c", _LAUNCHER, *command.argv]
+    argv = [*command.inside, sys.executable, "-S", "-c", _LAUNCHER, *command.argv]
     if command.prepare:
         command.prepare()
     environment = os.environ | (command.variables or {})
@@ -80,5 +86,5 @@ def _cost(command: Command) -> Cost:
     )
     code, seconds, memory = done.stdout.split()
     if code != "0":
-        raise SystemExit(f"{' '.join(command.argv)} did not pass, so its time means nothing:\n{done.stderr[-2000:]}")
+        raise RuntimeError(f"{' '.join(command.argv)} did not pass, so its time means nothing:\n{done.stderr[-2000:]}")
     return Cost(float(seconds), float(memory) * (1 if sys.platform == "darwin" else 1024))

@@ -33,10 +33,8 @@ def signed_approval(key: SigningKey, base: str, files: dict[str, Edit]) -> Envel
     return Envelope.of(payload, key.sign(signed_message(payload)))
 
 
-def add_to_store(folder: Path, commits: Iterable[Iterable[Envelope]]) -> None:
-    """Create the review store, with one commit for each group of records."""
-    import_commits(folder, (commit_script(layout.STORE_REF, _store_files(envelopes)) for envelopes in commits))
-
-
-def _store_files(envelopes: Iterable[Envelope]) -> dict[str, str]:
-    return {path: envelope.encode().decode() for envelope in envelopes for path in layout.locations_of(envelope)}
+def add_to_store(folder: Path, envelopes: Iterable[Envelope]) -> None:
+    """With one commit for each record."""
+    files = (dict.fromkeys(layout.locations_of(envelope), envelope.encode().decode()) for envelope in envelopes)
+    tip = run(folder, "git", "for-each-ref", "--format=%(objectname)", layout.STORE_REF)
+    import_commits(folder, (commit_script(layout.STORE_REF, each, "" if at else tip) for at, each in enumerate(files)))

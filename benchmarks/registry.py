@@ -2,7 +2,7 @@
 
 import shutil
 import sys
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from benchmarks import lockfiles
@@ -37,15 +37,13 @@ def _check(name: str, packages: int, flag: str, *, keep_cache: bool = False) -> 
     def make(scratch: Path) -> Command:
         folder, registry = _project(scratch, name, packages)
         home = scratch / f"home-{name}"
-
-        def prepare() -> None:
-            if keep_cache:
-                registry.is_closed = home.exists()
-            else:
-                shutil.rmtree(home, ignore_errors=True)
-
         variables = {"HOME": str(home), "XDG_CACHE_HOME": str(home), "no_proxy": "127.0.0.1"}
-        return Command([PROGRAM, "check", flag], folder, variables=variables, prepare=prepare)
+        command = Command([PROGRAM, "check", flag], folder, variables=variables)
+        if not keep_cache:
+            return command._replace(prepare=partial(shutil.rmtree, home, ignore_errors=True))
+        run(folder, "env", *map("=".join, variables.items()), *command.argv)
+        registry.is_closed = True
+        return command
 
     return make
 
@@ -61,7 +59,6 @@ CASES = [
         "asking one after another",
         _one_after_another,
         0.1,
-        max_rounds=1,
     ),
     Case(
         "`check --verify`, the same again, with no request",
@@ -77,6 +74,5 @@ CASES = [
         _check("large", 1, "--offline"),
         None,
         megabyte_limit=400,
-        max_rounds=3,
     ),
 ]

@@ -24,7 +24,7 @@ paths = ["src/**"]
 def run(folder: Path, *argv: str, stdin: str = "") -> str:
     done = subprocess.run(argv, cwd=folder, input=stdin, capture_output=True, text=True)
     if done.returncode:
-        raise SystemExit(f"{' '.join(argv)} failed:\n{done.stdout}{done.stderr}")
+        raise RuntimeError(f"{' '.join(argv)} failed:\n{done.stdout}{done.stderr}")
     return done.stdout.strip()
 
 
@@ -64,7 +64,12 @@ def commit_script(ref: str, files: dict[str, str], parent: str = "") -> str:
 
 
 def import_commits(folder: Path, scripts: Iterable[str]) -> None:
-    run(folder, "git", "fast-import", "--quiet", stdin="".join(scripts))
+    """Git writes while the next scripts are being made, on another core."""
+    with subprocess.Popen(["git", "fast-import", "--quiet"], cwd=folder, stdin=subprocess.PIPE, text=True) as importer:
+        assert importer.stdin
+        importer.stdin.writelines(scripts)
+    if importer.returncode:
+        raise RuntimeError(f"git fast-import failed in {folder}")
 
 
 def add_reviewer(folder: Path, name: str, *options: str) -> str:

@@ -40,9 +40,9 @@ def _new_lockfile(megabytes: float) -> Maker:
     return _commits(f"{megabytes}-mb", lambda: [{"package-lock.json": lockfiles.of_size(lockfiles.npm, megabytes)}])
 
 
-def _approved(records: int, records_per_commit: int) -> Maker:
+def _approved(records: int) -> Maker:
     def make(scratch: Path) -> Command:
-        folder = approved_change(scratch / f"server-{records}-records", records, records_per_commit)
+        folder = approved_change(scratch / f"server-{records}-records", records)
         run(folder, "git", "commit", "--no-verify", "-m", "Approved")
         return _receiving(folder, "forge-reviews")
 
@@ -50,12 +50,12 @@ def _approved(records: int, records_per_commit: int) -> Maker:
 
 
 CASES = [
-    Case(f"Server hook, {work}", maker, "floor", floor, None, max_rounds=3)
+    Case(f"Server hook, {work}", maker, "floor", floor, None)
     for work, maker in {
         "10 commits": _edits(10),
         "10,000 commits": _edits(10_000),
         "a new 1.5 MB npm lock": _new_lockfile(1.5),
         "a new 15 MB npm lock": _new_lockfile(15),
-        "20 approved files, 10,000 records in as many commits": _approved(10_000, 1),
+        "20 approved files, 10,000 records in as many commits": _approved(10_000),
     }.items()
 ]

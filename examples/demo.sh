@@ -73,7 +73,7 @@ mkdir docs src
 echo 'print("hello")' > src/app.py
 echo '# Guide' > docs/guide.md
 lock https://npm.corp.example left-pad 1.2.0
-passes 'forge-hooks init'
+passes 'forge-hooks init --offline'
 printf '\n[scope.roles.docs]\nbranches = ["agent/docs/*"]\npaths = ["docs/**"]\n' >> forge-hooks.toml
 passes 'git add . && git commit -qm "Start" && git push -qu origin main'
 
@@ -84,6 +84,17 @@ refused source-not-allowed 'git commit --no-verify -qam "Upgrade left-pad" && gi
 heading "Locked again, against the right one"
 lock https://npm.corp.example left-pad 1.3.0
 passes 'git commit --amend --no-edit -qa && git push -q'
+
+heading "Secrets: a private key and a password are swept into a commit"
+cp ../lead deploy_key
+echo "DATABASE_PASSWORD=$(python -c 'import secrets; print(secrets.token_hex(8))')" > .env
+refused secret-found 'git add -A && git commit -qm "Deploy"'
+heading "Taking them out in a second commit still leaves them in the history"
+printf '.env\ndeploy_key\n' > .gitignore
+passes 'git commit --no-verify -qm "Deploy" && git rm -q --cached .env deploy_key && git add -A && git commit -qm "Oops"'
+refused secret-found 'git push -q'
+heading "With one commit that never had them"
+passes 'git reset -q --soft origin/main && git commit -qm "Ignore local settings" && git push -q'
 
 heading "Scope: the docs agent edits the code too"
 git switch --quiet --create agent/docs/guide
@@ -104,6 +115,34 @@ refused review-missing 'git commit --no-verify -qam "Say goodbye" && git push -q
 heading "Once the reviewer has signed"
 passes 'forge-hooks review approve --key ../lead --yes'
 passes 'git push -q'
+
+heading "Undo: an agent's command wipes a draft"
+echo 'An idea that exists nowhere else.' > idea.txt
+write_event() {
+    printf '{"hook_event_name": "%s", "tool_name": "Bash", "tool_input": {"command": "git clean -fq"}}' "$1" > ../event
+}
+write_event PreToolUse
+passes 'forge-hooks hook claude < ../event && git clean -fq'
+write_event PostToolUse
+refused agent-work-discarded 'forge-hooks hook claude < ../event'
+passes 'forge-hooks undo --list'
+passes 'forge-hooks undo && cat idea.txt'
+
+heading "Overnight: two agents side by side, each in a work tree of its own, and a check that says when work is done"
+git init --quiet --initial-branch=main "$scratch/overnight"
+cd "$scratch/overnight"
+mkdir docs src
+echo 'total = 1 + 1' > src/app.py
+echo '# Guide' > docs/guide.md
+printf '[checks.compiles]\nrun = ["python", "-B", "src/app.py"]\npaths = ["src/**"]\n' > forge-hooks.toml
+passes 'forge-hooks install && git add . && git commit -qm "Start"'
+passes "forge-hooks task run guide --worktree --timeout 2h --scope docs -- sh -c 'echo Run it. >> docs/guide.md && git commit -qam Guide'" > "$scratch/guide.log" &
+guide_process=$!
+refused check-failed "forge-hooks task run total --worktree --timeout 2h --scope src -- sh -c 'echo total += >> src/app.py'"
+wait "$guide_process"
+cat "$scratch/guide.log"
+heading "The morning after"
+passes 'forge-hooks task log --all'
 
 heading "Asking the registry: another project, with a registry on this machine that has one package"
 mkdir "$scratch/registry"
@@ -139,5 +178,10 @@ refused package-not-found 'git add . && git commit -qm "Add padding"'
 heading "With the package that exists"
 lock "$registry" left-pad 1.3.0
 passes 'git commit -qam "Add padding"'
+heading "The agent's hook is asked before a package's code can run"
+echo "registry=$registry" > .npmrc
+before() { printf '{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "%s"}}' "$1"; }
+refused package-not-found "echo '$(before 'npx -y left-pad-cli')' | forge-hooks hook claude"
+passes "echo '$(before 'npm install left-pad@^1')' | forge-hooks hook claude"
 
 heading "Each gate refused a commit and a push, and passed once the problem was fixed"

@@ -13,14 +13,16 @@ __all__ = [
     "audit_lockfile",
     "check_change",
     "dependency_changes",
+    "run_task",
     "split_paths",
+    "task_log",
 ]
 
 # Not imported from typing: that import is slow, and runs before the command line can handle Ctrl-C.
 TYPE_CHECKING = False
 
 if TYPE_CHECKING:
-    from forge_hooks.api import audit_lockfile, check_change, dependency_changes, split_paths
+    from forge_hooks.api import audit_lockfile, check_change, dependency_changes, run_task, split_paths, task_log
     from forge_hooks.errors import CannotCheckError, ForgeError, PolicyError, UsageError
     from forge_hooks.findings import DependencyChange, Finding, Report
 else:

@@ -1,36 +1,29 @@
 """The Python API. Import these from `forge_hooks`."""
 
 import os
-from collections.abc import Iterable
-from contextlib import closing
-from copy import deepcopy
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from forge_hooks.dependencies.table import unreadable_text
-from forge_hooks.engine import pipeline
 from forge_hooks.engine.dependencies import list_dependencies
-from forge_hooks.engine.enforcement import enforce
-from forge_hooks.engine.run import run_checks
+from forge_hooks.engine.files import check_files
+from forge_hooks.engine.gates import ALL_GATES, GATES
+from forge_hooks.engine.options import Options
+from forge_hooks.engine.pipeline import run_checks
 from forge_hooks.errors import CannotCheckError, UsageError
-from forge_hooks.findings import GATES, DependencyChange, Finding, PathClass, Report, empty_split
+from forge_hooks.findings import DependencyChange, PathClass, Report, empty_split
 from forge_hooks.git.repository import Repository
-from forge_hooks.lockfiles.check import check_files
-from forge_hooks.lockfiles.verification import verification_for
+from forge_hooks.policy.limits import PathLimit, TaskScope
 from forge_hooks.policy.load import load_named_policy
 from forge_hooks.policy.model import Policy
-from forge_hooks.scope.classifier import Classifier, PathLimit, TaskScope
+from forge_hooks.scope.classifier import Classifier
 from forge_hooks.tasks.current import open_task_scope
 from forge_hooks.util.addresses import parse_prefix
 from forge_hooks.util.snapshot import MemorySnapshot
 
 _Location = str | os.PathLike[str]
-
-# Programs may use `dataclasses.asdict` and `replace` on these. They are declared as named tuples because importing
-# `dataclasses` would be a tenth of the time of `forge-hooks lockfiles`.
-for _public in (DependencyChange, Finding, Report):
-    dataclass(init=False, repr=False, eq=False, match_args=False)(_public)
 
 
 def check_change(
@@ -38,7 +31,7 @@ def check_change(
     *,
     mode: Literal["staged", "worktree", "all"] = "staged",
     revisions: str | None = None,
-    only: Iterable[str] = GATES,
+    only: Iterable[str] = ALL_GATES,
     policy: _Location | None = None,
     allow: Iterable[str] = (),
     branch: str | None = None,
@@ -55,10 +48,9 @@ def check_change(
     gates = _listed(only)
     if not gates or not set(gates) <= set(GATES):
         raise UsageError(f"`only` takes one or more of: {', '.join(GATES)}")
-    options = pipeline.Options(gates, _prefixes(allow), load_named_policy(policy), verify=verify)
-    with closing(Repository(None if repository is None else Path(repository))) as repo:
-        report = run_checks(repo, mode, options, open_task_scope, revisions=revisions, branch=branch, target=target)
-    return _with_own_lists(report)
+    options = Options(gates, _prefixes(allow), load_named_policy(policy), verify=verify)
+    with _opened(repository) as repo:
+        return run_checks(repo, mode, options, open_task_scope, revisions=revisions, branch=branch, target=target)
 
 
 def dependency_changes(
@@ -74,7 +66,7 @@ def dependency_changes(
     """
     if mode not in ("staged", "worktree") or (revisions is not None and mode != "staged"):
         raise UsageError("give either `revisions`, or a `mode` of staged or worktree")
-    with closing(Repository(None if repository is None else Path(repository))) as repo:
+    with _opened(repository) as repo:
         listing = list_dependencies(repo, mode, revisions, verify)
     for file in listing.diff.unreadable:
         raise CannotCheckError(unreadable_text(file), "`forge-hooks deps` lists the other lockfiles", path=file.path)
@@ -87,10 +79,8 @@ def audit_lockfile(
     path: str, content: bytes, *, policy: _Location | None = None, allow: Iterable[str] = (), verify: bool | None = None
 ) -> Report:
     """What `forge-hooks lockfiles` reports for these bytes. `path`, from the repository's root, selects the format."""
-    rules = (load_named_policy(policy) or Policy()).allowing(_prefixes(allow))
-    verification = verification_for(rules.lockfiles, verify)
-    audit = check_files(MemorySnapshot({path: content}), [path], rules.lockfiles, verification=verification)
-    return _with_own_lists(enforce(Report(mode="lockfiles", findings=tuple(audit.findings), files=audit.files), rules))
+    options = Options(("lockfiles",), _prefixes(allow), verify=verify)
+    return check_files(MemorySnapshot({path: content}), [path], load_named_policy(policy) or Policy(), options)
 
 
 def split_paths(
@@ -116,9 +106,60 @@ def split_paths(
     return split
 
 
-def _with_own_lists(report: Report) -> Report:
-    """Reports share their empty `scope`, and the caller may change what it is given."""
-    return report._replace(scope=deepcopy(report.scope))
+def run_task(
+    name: str,
+    command: Sequence[str | os.PathLike[str]],
+    *,
+    repository: _Location | None = None,
+    scope: Iterable[str] = (),
+    role: str | None = None,
+    read_only: bool = False,
+    brief: str | None = None,
+    repeat: Literal["continue", "new"] | None = None,
+    restore: bool = False,
+    worktree: bool = False,
+    timeout: float | None = None,
+) -> Report:
+    """What `forge-hooks task run` reports. The command runs in `repository`, and `timeout` is in seconds.
+
+    Several threads may each run a task, with `worktree=True`.
+    """
+    from forge_hooks.tasks.command import Launch
+    from forge_hooks.tasks.restore import commands
+    from forge_hooks.tasks.run import run_pass
+    from forge_hooks.tasks.start import StartRequest
+
+    globs = _listed(scope)
+    if isinstance(command, str):
+        raise UsageError("`command` is a list of words", 'for shell syntax: ["sh", "-c", "COMMAND"]')
+    if not all(text.strip() for text in (name, *globs)):
+        raise UsageError("`name` and the globs of `scope` must not be empty")
+    if read_only and globs:
+        raise UsageError("give either `scope` or `read_only`")
+    if repeat not in (None, "continue", "new") or (timeout is not None and not timeout > 0):
+        raise UsageError('`repeat` is "continue" or "new", and `timeout` a number of seconds above 0')
+    request = StartRequest(name, globs, role, read_only, brief, repeat, tuple(os.fspath(word) for word in command))
+    folder = Path(repository or "").resolve()
+    launch = Launch(folder, timeout, forwards_signals=False)
+    with (
+        _opened(folder) as repo,
+        run_pass(repo, request, launch, in_new_work_tree=worktree) as (workspace, ended),
+    ):
+        assert ended.result
+        warnings = commands.restore(workspace, ended).warnings if restore else []
+        return ended.result.report._replace(findings=(*ended.result.report.findings, *warnings))
+
+
+def task_log(repository: _Location | None = None, *, all: bool = False) -> list[dict[str, Any]]:
+    """The `passes` of `forge-hooks task log --format json`. With `all`, those of every work tree."""
+    from forge_hooks.tasks.log import entry_document, log_entries
+
+    with _opened(repository) as repo:
+        return [entry_document(entry) for entry in log_entries(repo, everywhere=all)]
+
+
+def _opened(repository: _Location | None) -> AbstractContextManager[Repository]:
+    return closing(Repository(None if repository is None else Path(repository)))
 
 
 def _listed(values: Iterable[str]) -> tuple[str, ...]:

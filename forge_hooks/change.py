@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from forge_hooks.git import trees
-from forge_hooks.git.merge_bases import changes_from_other_merge_bases
+from forge_hooks.git.merge import changes_from_other_merge_bases
 from forge_hooks.git.objects import SUBMODULE, SYMLINK, FileChange, TreeEntry
 from forge_hooks.git.repository import Repository
 from forge_hooks.util.snapshot import Kind
@@ -89,7 +89,7 @@ class PushDetails(NamedTuple):
     shares_files: bool = False
     """For a tag, whether `files` leaves out those that are checked for another tag of the push."""
     merged_request: str | None = None
-    """If the server made `head` to merge a pull request, its number, or a placeholder for it. No clone has `head`."""
+    """The pull request's number, or a placeholder for it, if a clone lacks `head`: a fork's, or the server's merge."""
 
 
 class MergeDetails(NamedTuple):
@@ -132,6 +132,10 @@ class Change:
     @property
     def deletes_ref(self) -> bool:
         return self.push.ref is not None and self.head is None
+
+    @property
+    def is_on_server(self) -> bool:
+        return self.mode is Mode.PUSH and self.push.remote is None
 
     @property
     def authored_head(self) -> str | None:

@@ -2,7 +2,11 @@
 
 import errno
 
+from forge_hooks.codes.general import CANNOT_CHECK, INTERNAL_ERROR, POLICY_INVALID, USAGE
+from forge_hooks.codes.model import Code
+
 UPGRADE_FIX = "upgrade forge-hooks from the git URL or folder that it was installed from: pip install --upgrade git+URL"
+INSTALL_GIT_FIX = "install git, or add its folder to PATH"
 DISK_FULL_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 _FIXES = {
@@ -15,14 +19,14 @@ class ForgeError(Exception):
     """An expected failure: `message` names the cause and `fix` the way out."""
 
     exit_code = 3
-    code = "cannot-check"
+    code = CANNOT_CHECK
 
     def __init__(
         self,
         message: str,
         fix: str | None = None,
         *,
-        code: str | None = None,
+        code: Code | None = None,
         path: str | None = None,
         line: int | None = None,
     ) -> None:
@@ -38,13 +42,13 @@ class UsageError(ForgeError):
     """The command was called wrongly."""
 
     exit_code = 2
-    code = "usage"
+    code = USAGE
 
 
 class PolicyError(UsageError):
     """The policy that applies to the change is invalid."""
 
-    code = "policy-invalid"
+    code = POLICY_INVALID
 
 
 class CannotCheckError(ForgeError):
@@ -60,7 +64,7 @@ def as_forge_error(error: Exception, fix_for_a_bug: str) -> ForgeError:
     if isinstance(error, MemoryError):
         return CannotCheckError("there is not enough memory for this input")
     message = f"a bug in forge-hooks itself: {type(error).__name__}: {error}"
-    return CannotCheckError(message, fix_for_a_bug, code="internal-error")
+    return CannotCheckError(message, fix_for_a_bug, code=INTERNAL_ERROR)
 
 
 def cause_of(error: OSError) -> str:

@@ -3,42 +3,47 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, get_args
 
+from forge_hooks.codes.general import POLICY_INVALID
+from forge_hooks.codes.model import Code
 from forge_hooks.errors import ForgeError
 
 Severity = Literal["error", "warning"]
 Status = Literal["passed", "refused", "error"]
 PathClass = Literal["work", "environment", "out_of_scope", "reserved", "forbidden"]
 ChangeKind = Literal["added", "upgraded", "downgraded", "changed", "removed"]
-Mark = Literal["new-package", "major", "install-script", "source", "hash"]
+Mark = Literal[
+    "new-package", "major", "install-script", "source", "hash", "guard-weakened", "exemption", "runs-automatically"
+]
 ReviewResult = Literal["not-required", "approved", "overridden", "unreviewed"]
 """From best to worst."""
 
-GATES = ("lockfiles", "scope", "review")
-NEVER_WARNINGS = frozenset(
-    {
-        "command-failed",
-        "registry-unreachable",
-        "review-split-required",
-        "review-unavailable",
-        "reviewer-not-read-only",
-        "task-active",
-        "task-not-open",
-        "task-repeat",
-        "task-state-unreadable",
-    }
-)
-"""The gates' codes for work that could not be done or checked. The policy's `warn` does not apply to them."""
 PATH_CLASSES: tuple[PathClass, ...] = ("work", "environment", "out_of_scope", "reserved", "forbidden")
+
+
+class Fix(NamedTuple):
+    """The way out of a finding."""
+
+    advice: str | None = None
+    """What to do, in words."""
+    command: str | None = None
+    """A command that does it."""
+    exception: str | None = None
+    """A command that has the policy allow the change as it is."""
+    discards_edits: bool = False
+    """Whether the command takes the finding's path out of the change by undoing its edits in the work tree."""
+
+    def __str__(self) -> str:
+        correction = ": ".join(filter(None, (self.advice, self.command)))
+        return ", or run: ".join(filter(None, (correction, self.exception)))
 
 
 class Finding(NamedTuple):
     """One problem, with its code, place and fix. Its text is raw: each output format does its own escaping."""
 
-    gate: str
-    code: str
+    code: Code
     message: str
     severity: Severity = "error"
-    fix: str | None = None
+    remedy: Fix = Fix()
     path: str | None = None
     line: int | None = None
     package: str | None = None
@@ -52,11 +57,27 @@ class Finding(NamedTuple):
     """Text output groups findings that share a code and a cause: "and 2 more <cause>: a, b"."""
     would_refuse: bool = False
     """Whether this is a warning only because the policy's `warn` names its gate or code."""
+    in_sample: bool = False
+    """Whether its file is a sample or fixture that nothing installs from, so that it only warns."""
+    other_gate: str | None = None
+    """The gate that reports it, where that is not the one that declares its code."""
+    output: str | None = None
+    """The last lines that a failed check printed."""
+    from_shared_policy: bool = False
+    """Whether it comes from the shared policy's `deny`, to which the repository's own `warn` does not apply."""
 
     @classmethod
     def of_error(cls, error: ForgeError, gate: str | None = None) -> "Finding":
-        gate = gate or ("policy" if error.code == "policy-invalid" else "general")
-        return cls(gate=gate, code=error.code, message=error.message, fix=error.fix, path=error.path, line=error.line)
+        gate = gate or ("policy" if error.code == POLICY_INVALID else "general")
+        return cls(error.code, error.message, remedy=Fix(error.fix), path=error.path, line=error.line, other_gate=gate)
+
+    @property
+    def gate(self) -> str:
+        return self.other_gate or self.code.gate
+
+    @property
+    def fix(self) -> str | None:
+        return str(self.remedy) or None
 
     @property
     def identity(self) -> tuple[object, ...]:
@@ -142,7 +163,7 @@ def empty_split() -> dict[PathClass, list[str]]:
 class Report(NamedTuple):
     """The findings of a check, and its status: passed, refused or error."""
 
-    mode: str
+    mode: str = ""
     findings: tuple[Finding, ...] = ()
     base: str | None = None
     head: str | None = None
@@ -155,6 +176,8 @@ class Report(NamedTuple):
     review: ReviewSummary = ReviewSummary()
     failure: int | None = None
     """The exit code, if the check could not be completed."""
+    is_unverified: bool = False
+    """The change adds packages, and the registries were not asked or did not answer."""
 
     @classmethod
     def of_error(cls, mode: str, error: ForgeError) -> "Report":
@@ -200,6 +223,7 @@ def combine(mode: str, reports: Sequence[Report]) -> Report:
         ),
         review=ReviewSummary.of_all([report.review for report in reports]),
         failure=next((report.failure for report in reports if report.failure), None),
+        is_unverified=any(report.is_unverified for report in reports),
     )
 
 

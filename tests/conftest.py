@@ -1,10 +1,15 @@
 import os
 import signal
+import sys
+from contextlib import nullcontext
 
 import pytest
 from hypothesis import settings
 
 from tests.support import Repo
+from tests.warm import forks
+
+pytest_plugins = ["tests.loopback.plugin", "tests.skips"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -33,6 +38,12 @@ def _signals_reach_commands():
     for number in signal.Signals:
         if number.name in ("SIGINT", "SIGQUIT", "SIGHUP") and signal.getsignal(number) == signal.SIG_IGN:
             signal.signal(number, lambda *_: None)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _warm_interpreter(_isolated, _signals_reach_commands, connection_log):
+    with nullcontext() if sys.platform == "win32" else forks.serving():
+        yield
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """Real repositories, and the real command run in them."""
 
+import base64
+import hashlib
 import json
 import os
 import re
@@ -10,7 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from forge_hooks.codes import CODES
+from forge_hooks.codes.table import CODES
+from tests.warm import forks
 
 PROJECT = Path(__file__).resolve().parent.parent
 PROGRAM = str(Path(sys.executable).with_name("forge-hooks"))
@@ -56,11 +59,19 @@ class Repo:
         self.git("clone", *options, self.path.as_uri(), str(path))
         return Repo(path)
 
-    def run(self, *argv, stdin=b"", env=None, cwd="."):
-        """A value of None in `env` removes the variable."""
+    def run(self, *argv, stdin=b"", env=None, cwd=".", real_process=False):
+        """A value of None in `env` removes the variable.
+
+        forge-hooks, started directly or by git, runs in a fork of a warm interpreter. A test of the process itself,
+        such as its imports, signals or limits, asks for a `real_process`.
+        """
         variables = {name: value for name, value in (os.environ | (env or {})).items() if value is not None}
         stdin = stdin.encode() if isinstance(stdin, str) else stdin
         argv = [str(word) for word in argv]
+        if forks.variables and not real_process and argv[0] in (PROGRAM, "git"):
+            variables |= forks.variables
+            if argv[0] == PROGRAM and (done := forks.run(argv, self.path / cwd, variables, stdin)):
+                return Result(done)
         return Result(subprocess.run(argv, cwd=self.path / cwd, env=variables, input=stdin, capture_output=True))
 
     def git(self, *arguments, **options):
@@ -121,7 +132,9 @@ def npm_lock(host="npm.corp.example", names=("alpha",)):
     packages = {"": {"name": "app", "dependencies": dict.fromkeys(names, "*")}}
     for name in names:
         address = f"https://{host}/{name}/-/{name}-1.0.0.tgz"
-        packages[f"node_modules/{name}"] = {"version": "1.0.0", "resolved": address, "integrity": HASH}
+        digest = base64.b64encode(hashlib.sha512(name.encode()).digest()).decode()
+        integrity = HASH if name == "alpha" else f"sha512-{digest}"
+        packages[f"node_modules/{name}"] = {"version": "1.0.0", "resolved": address, "integrity": integrity}
     return json.dumps({"name": "app", "lockfileVersion": 3, "packages": packages}, indent=2) + "\n"
 
 

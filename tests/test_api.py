@@ -1,4 +1,3 @@
-import dataclasses
 import sys
 
 import pytest
@@ -21,7 +20,9 @@ def test_the_public_names():
         "audit_lockfile",
         "check_change",
         "dependency_changes",
+        "run_task",
         "split_paths",
+        "task_log",
     ]
     assert not hasattr(forge_hooks, "Repository")
 
@@ -102,11 +103,8 @@ def test_a_machine_with_no_certificates_can_use_the_api(repo):
     assert result.out == "passed\n", result
 
 
-def test_a_report_works_with_dataclasses_and_is_the_callers_own():
+def test_a_report_is_the_callers_own():
     content = b"--index-url https://mirror.example/simple\n"
     report = forge_hooks.audit_lockfile("requirements.txt", content)
-    assert dataclasses.asdict(report)["findings"][0]["code"] == "source-not-allowed"
-    assert dataclasses.replace(report, findings=()).status == "passed"
-    assert dataclasses.replace(report.findings[0], severity="warning") != report.findings[0]
     report.scope["work"].append("added by the caller")
     assert forge_hooks.audit_lockfile("requirements.txt", content).scope["work"] == []

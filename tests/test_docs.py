@@ -1,26 +1,29 @@
 """The manual and the help, against the real parser, schema and codes."""
 
-import argparse
 import json
 import os
 import re
 import shlex
 import sys
-import tomllib
 from functools import cache
 from pathlib import Path
 
 import pytest
+import tomli
 import tomlkit
 
 from forge_hooks.cli.dispatch import COMMANDS, build_parser
-from forge_hooks.codes import CODES
+from forge_hooks.codes.table import CODES
 from forge_hooks.policy.load import load_policy
-from tests.codes_page import page
+from tests.reference import PART, PARTS, parsers_below, regenerated, subcommands
 from tests.support import PROGRAM, PROJECT, make_key, npm_lock
 
 README = PROJECT / "README.md"
-PAGES = [README, PROJECT / "CONTRIBUTING.md", *sorted((PROJECT / "docs").glob("*.md"))]
+PAGES = [
+    README,
+    *(PROJECT / name for name in ("CHANGELOG.md", "CONTRIBUTING.md", "benchmarks/README.md")),
+    *sorted((PROJECT / "docs").rglob("*.md")),
+]
 FENCE = re.compile(r"(?ms)^ *```(\w*)\n(.*?)^ *```")
 
 # What `init` and `reviewer add` have written before a reader adds a page's snippet.
@@ -65,17 +68,6 @@ def parse(words):
     build_parser(words[0]).parse_args(words)
 
 
-def subcommands(parser):
-    actions = [action for action in parser._actions if isinstance(action, argparse._SubParsersAction)]
-    return actions[0].choices if actions else {}
-
-
-def parsers_below(parser):
-    for child in subcommands(parser).values():
-        yield child
-        yield from parsers_below(child)
-
-
 @cache
 def parser_of(command):
     return subcommands(build_parser(command))[command]
@@ -83,7 +75,6 @@ def parser_of(command):
 
 def test_every_command_line_parses():
     lines = [words for block in blocks("sh", "console", "yaml", "text") for words in command_lines(block.values[0])]
-    lines = [words for words in lines if words[:2] != ["is", "not"]]  # The message "forge-hooks is not installed".
     for words in lines:
         parse(words)
     assert {words[0] for words in lines} >= {"init", "check", "review", "task"}
@@ -102,15 +93,12 @@ def test_commands_and_flags_in_sentences_exist(file):
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_every_command_and_flag_is_documented(command):
-    """A flag has to be on a page that also names its command."""
-    texts = [read(file) for file in PAGES if file.name != "codes.md"]
-    assert f"| `{command}" in read(PROJECT / "docs/commands.md").replace("`, `", "| `")
+def test_the_reference_has_every_command_and_flag(command):
+    page = read(PROJECT / "docs/reference/commands.md")
     for parser in parsers_below(build_parser(command)):
-        name = parser.prog.split()[-1]
-        pages = "".join(text for text in texts if re.search(rf"[` ]{name}[` ]", text))
+        assert f"| `{parser.prog.removeprefix('forge-hooks ')}" in page
         flags = {flag for flag in parser._option_string_actions if flag.startswith("--")} - {"--help"}
-        assert pages and flags <= set(re.findall(r"--[a-z-]+", pages)), parser.prog
+        assert flags <= set(re.findall(r"(?m)^\| `(--[a-z-]+)", page)), parser.prog
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -130,7 +118,7 @@ def merged(existing, added):
 @pytest.mark.parametrize("text", blocks("toml"))
 def test_every_policy_is_valid(text):
     """One with an `id` is a whole policy. Any other is added to an existing one."""
-    snippet = tomllib.loads(text)
+    snippet = tomli.loads(text)
     assert snippet
     load_policy((text if "id" in snippet else tomlkit.dumps(merged(EXISTING_POLICY, snippet))).encode())
 
@@ -142,12 +130,12 @@ def test_no_example_escapes_these_tests_by_its_fence(file):
         if language == "json":
             json.loads(body)
         elif language != "toml":
-            with pytest.raises(tomllib.TOMLDecodeError):
-                tomllib.loads(body)
+            with pytest.raises(tomli.TOMLDecodeError):
+                tomli.loads(body)
 
 
 def test_the_api_example_runs(repo):
-    [example] = [block.values[0] for block in blocks("python") if block.id.startswith("api.md")]
+    [example] = [block.values[0] for block in blocks("python") if block.id.startswith("commands.md")]
     assert repo.run(sys.executable, "-c", example).code == 0
 
 
@@ -178,8 +166,11 @@ def test_contributing_names_every_make_target():
     assert [target for target in targets if f"`make {target}`" not in read(PROJECT / "CONTRIBUTING.md")] == []
 
 
-def test_the_page_of_codes_is_current():
-    assert read(PROJECT / "docs/codes.md") == page(), "run: make docs"
+def test_the_reference_is_current():
+    texts = [read(file) for file in PAGES]
+    assert {part[2] for text in texts for part in PART.finditer(text)} == PARTS.keys()
+    for text in texts:
+        assert text == regenerated(text), "run: make docs"
 
 
 def test_explain(repo):
@@ -201,7 +192,8 @@ def shell(repo, origin, tmp_path):
 
     def run(script, *, stop_at_error=True, stdin=""):
         flags = "-ec" if stop_at_error else "-c"
-        return repo.run("sh", flags, script, stdin=stdin, env={"PATH": path, "HOME": str(tmp_path)})
+        env = {"PATH": path, "HOME": str(tmp_path), "FORGE_HOOKS_OFFLINE": "1"}
+        return repo.run("sh", flags, script, stdin=stdin, env=env)
 
     repo.commit({"package-lock.json": npm_lock(names=["left-pad"]), "README.md": "readme\n"})
     repo.git("push", "--set-upstream", "origin", "main")

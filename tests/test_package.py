@@ -3,9 +3,9 @@
 import re
 import shutil
 import sys
-import tomllib
 
 import pytest
+import tomli
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -31,7 +31,7 @@ def test_the_pins_meet_every_requirement(system, machine):
 
     pinned = on_this_platform(re.findall(r"(?m)^(\w.*) \\\n +--hash=", (PROJECT / "requirements-ci.txt").read_text()))
     versions = {pin.name: str(pin.specifier).removeprefix("==") for pin in pinned}
-    project = tomllib.loads((PROJECT / "pyproject.toml").read_text())
+    project = tomli.loads((PROJECT / "pyproject.toml").read_text())
     for needed in on_this_platform(project["project"]["dependencies"] + project["build-system"]["requires"]):
         version = versions.get(canonicalize_name(needed.name))
         assert version and needed.specifier.contains(version), f"{needed} is not pinned; run: make pins"

@@ -1,7 +1,7 @@
-"""What users made with the last release keeps working after they upgrade to the code in this checkout.
+"""What users made with each release keeps working after they upgrade to the code in this checkout.
 
-The release comes from git history. Both versions are unpacked into one virtual environment as their wheels would be,
-and borrow the dependencies of the environment that runs the tests. `test_package.py` covers installing with pip.
+The releases come from git history. Each version is unpacked into a virtual environment as its wheel would be, and
+borrows the dependencies of the environment that runs the tests. `test_package.py` covers installing with pip.
 """
 
 import json
@@ -17,7 +17,8 @@ from forge_hooks.review.store.layout import MAX_FILES_WITHOUT_LINKS
 from tests.review.team import Team, lines, policy_text, records_in
 from tests.support import PROJECT, Repo, make_key, npm_lock
 
-LAST_RELEASE = "c3eeb502b338"
+RELEASES = {"0.1.0": "c3eeb502b338", "0.2.0": "b0cd7032a04b"}
+SINCE_0_2 = [version for version in RELEASES if version != "0.1.0"]
 
 POLICY = '[lockfiles]\nallow = ["https://npm.corp.example/"]\n\n[scope]\nforbidden = ["**/.env"]\n'
 
@@ -77,7 +78,7 @@ class Environment:
 
 @dataclass
 class Upgraded:
-    """Repositories that the last release set up and used, and the environment after its upgrade."""
+    """Repositories that a release set up and used, and the environment after its upgrade."""
 
     environment: Environment
     server: Repo
@@ -85,25 +86,29 @@ class Upgraded:
     """Has git's hooks, and the branches `approved` and `rejected` with their review records."""
     tasked: Repo
     """Has git's hooks, Claude Code's, and an open task that may change only `docs`."""
+    ended: Repo
+    """Has a task that ended after it rewrote `docs/guide.md` and, out of its scope, `src/app.py`."""
     api_user: Repo
     api_output_before: dict
 
 
-@pytest.fixture(scope="module")
-def last_release(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("release")
-    release = folder / "release.zip"
-    if Repo(PROJECT).try_git("archive", "--output", release, LAST_RELEASE, "forge_hooks", "hooks").code:
-        pytest.skip(f"the last release, {LAST_RELEASE}, is not in this clone's history; try: git fetch --unshallow")
-    shutil.unpack_archive(release, folder / "release")
+@pytest.fixture(scope="module", params=RELEASES)
+def release(request, tmp_path_factory):
+    """The source of a release."""
+    folder, version = tmp_path_factory.mktemp("release"), request.param
+    archive = folder / "release.zip"
+    if Repo(PROJECT).try_git("archive", "--output", archive, RELEASES[version], "forge_hooks", "hooks").code:
+        pytest.skip(f"release {version} is not in this clone's history; try: git fetch --unshallow")
+    shutil.unpack_archive(archive, folder / "release")
+    assert version in (folder / "release/forge_hooks/version.py").read_text()
     return folder / "release"
 
 
 @pytest.fixture(scope="module")
-def upgraded(tmp_path_factory, last_release):
+def upgraded(tmp_path_factory, release):
     folder = tmp_path_factory.mktemp("upgrade")
     environment = Environment(folder / "venv")
-    environment.install(last_release)
+    environment.install(release)
     forge = environment.forge_ok
 
     key = make_key(folder, "lead")
@@ -127,12 +132,18 @@ def upgraded(tmp_path_factory, last_release):
     tasked.write({"src/app.py": "app = 'a draft from before the task'\n"})
     forge(tasked, "task", "start", "guide", "--scope", "docs")
 
+    ended = server.clone(folder / "ended")
+    ended.write({"docs/guide.md": "my guide\n", "src/app.py": "mine = 1\n"})
+    script = "echo task > docs/guide.md; echo task > src/app.py"
+    run = environment.forge(ended, "task", "run", "rewrite", "--scope", "docs", "--", "sh", "-c", script)
+    assert run.refused("path-out-of-scope")
+
     api_user = server.clone(folder / "api-user")
     api_user.write({"package-lock.json": npm_lock("mirror.example"), ".env": "x"})
     api_output = api_user.run(environment.python, "-c", API_PROGRAM).json
 
     environment.install(PROJECT)
-    return Upgraded(environment, server, reviewed, tasked, api_user, api_output)
+    return Upgraded(environment, server, reviewed, tasked, ended, api_user, api_output)
 
 
 def test_old_review_records_decide_in_the_old_push_hook_and_on_the_server(upgraded):
@@ -154,15 +165,28 @@ def test_an_open_task_still_binds_the_hooks_and_restores_from_its_snapshot(upgra
         command = entry["hooks"][0]["command"]
         return repo.run("sh", "-c", command, stdin=json.dumps(event), env={"CLAUDE_PROJECT_DIR": str(repo.path)})
 
-    assert agent_writes("docs/guide.md").code == 0
+    allowed = agent_writes("docs/guide.md")
+    assert (allowed.code, allowed.out) == (0, "")
     blocked = agent_writes("src/app.py")
-    assert blocked.code == 2 and blocked.refused("path-out-of-scope")
+    # The command that 0.1 installed refuses by its exit code, and later ones in JSON.
+    assert blocked.code == 2 or blocked.json["hookSpecificOutput"]["permissionDecision"] == "deny"
+    assert "error[path-out-of-scope]" in blocked.text
 
     repo.write({"src/app.py": "app = 'overwritten'\n", "docs/guide.md": "a better guide\n"})
     assert repo.try_git("commit", "-am", "work").refused("path-out-of-scope")
     environment.forge_ok(repo, "task", "restore")
     assert repo.read("src/app.py") == "app = 'a draft from before the task'\n"
     assert environment.forge_ok(repo, "task", "finish", "--format", "json").json["scope"]["work"] == ["docs/guide.md"]
+
+
+def test_an_ended_task_is_in_the_log_and_can_be_undone(upgraded):
+    repo, forge = upgraded.ended, upgraded.environment.forge_ok
+    assert "rewrite" in forge(repo, "task", "log").out
+    assert "src/app.py" in forge(repo, "task", "log", "1").out
+    forge(repo, "task", "restore")
+    assert (repo.read("docs/guide.md"), repo.read("src/app.py")) == ("task\n", "mine = 1\n")
+    forge(repo, "task", "rollback", "rewrite")
+    assert (repo.read("docs/guide.md"), repo.read("src/app.py")) == ("my guide\n", "mine = 1\n")
 
 
 def test_a_program_written_for_the_old_api_gets_the_same_results(upgraded):
@@ -181,15 +205,15 @@ def test_doctor_accepts_the_old_hooks_and_uninstall_removes_them(upgraded, tmp_p
 
 
 @pytest.fixture
-def old_release(tmp_path, last_release):
+def old_release(tmp_path, release):
     environment = Environment(tmp_path / "venv")
-    environment.install(last_release)
+    environment.install(release)
     return environment
 
 
 @pytest.fixture
 def team(tmp_path, old_release):
-    """A clone with this checkout's code, and a server that still runs the last release."""
+    """A clone with this checkout's code, and a server that still runs an earlier release."""
     make_key(tmp_path, "lead")
     team = Team(tmp_path, tmp_path, policy_text(tmp_path, reviewers={"lead": "human"}))
     (team.server.path / "hooks" / "pre-receive").unlink()
@@ -197,6 +221,7 @@ def team(tmp_path, old_release):
     return team
 
 
+@pytest.mark.parametrize("release", SINCE_0_2, indirect=True)
 def test_old_server_accepts_approvals_of_any_usual_size(team):
     team.work.commit({"a.txt": lines(l3="mine")})
     assert team.try_sign("approve", "--reason", "it is tested", "--no-push").code == 0
@@ -207,25 +232,23 @@ def test_old_server_accepts_approvals_of_any_usual_size(team):
     assert "warning" not in team.lands().text
 
 
-def test_override_waits_for_an_old_server_and_keeps_no_approval_from_it(team, old_release):
-    # The last release refuses this key in a policy, so only the clone's main has it.
-    team.work.commit({"forge-hooks.toml": policy_text(team.keys, 'override = ["lead"]', {"lead": "human"})})
-    team.work.git("update-ref", "refs/remotes/origin/main", "HEAD")
-    team.branch("outage", {"a.txt": lines(l3="hurried")})
-    overridden = team.try_sign("override", "--reason", "the site is down")
-    assert overridden.code == 3 and "upgrade forge-hooks on origin" in overridden.err
-    assert "needs a newer forge-hooks" in team.is_refused("review-record-invalid", "forge-reviews").text
+@pytest.mark.parametrize("release", SINCE_0_2, indirect=True)
+def test_what_was_signed_but_not_published_is_published_after_the_upgrade(tmp_path, old_release):
+    """An override and an approval with links are the records of version 2."""
+    key = make_key(tmp_path, "lead")
+    team = Team(tmp_path, tmp_path, policy_text(tmp_path, 'override = ["lead"]', {"lead": "human"}))
+    log = tmp_path / "runs"
+    team.work.git("config", "forge-hooks.afterPublish", f'echo "$FORGE_HOOKS_BRANCH $FORGE_HOOKS_COMMIT" >>"{log}"')
+    signing = ["--key", key, "--yes", "--no-push"]
+    outage = team.branch("outage", {"a.txt": lines(l3="hurried")})
+    old_release.forge_ok(team.work, "review", "override", "--reason", "the site is down", *signing)
+    large = team.branch("large", {f"many/{number}": "new" for number in range(MAX_FILES_WITHOUT_LINKS + 1)})
+    old_release.forge_ok(team.work, "review", "approve", *signing)
+    assert not log.exists()
 
-    team.work.git("fetch", "origin")
-    team.work.git("branch", "--force", "main", "origin/main")
-    team.branch("first", {"b.txt": lines(l3="mine")})
-    assert "Published to origin" in team.try_sign("approve").out
-    assert [envelope.record.kind for envelope in records_in(team.server)] == ["approve"]
+    team.work.forge_ok("review", "sync")
+    assert sorted(log.read_text().splitlines()) == [f"large {large}", f"outage {outage}"]
+    assert sorted(envelope.record.kind for envelope in records_in(team.server)) == ["approve", "override"]
+    team.lands("outage:main")
+    team.work.git("rebase", "outage")
     team.lands()
-
-    with team.unguarded():  # As on a hosting service, the override now gets into the store.
-        team.work.git("push", "--force", "origin", "forge-reviews")
-    team.work.commit({"a.txt": lines(l3="careful")})
-    assert "Published to origin" in team.try_sign("approve").out
-    team.lands()
-    assert "needs a newer forge-hooks" in old_release.forge_ok(team.clone(), "review", "log").err

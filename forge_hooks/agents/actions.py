@@ -2,14 +2,19 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from forge_hooks.dependencies.commands.model import InstallCommand
 from forge_hooks.errors import CannotCheckError
 
 UNKNOWN = "\ufffc"
 """A placeholder, in a word or a path, for text that is known only once the command runs."""
+
+FOLDER_FIELDS = ("working_directory", "workdir", "cwd", "dir_path")
+"""The fields in which a tool is told where to work."""
 
 _MAX_PATH_LENGTH = 8192
 
@@ -32,6 +37,8 @@ class Write(NamedTuple):
     is_link: bool = False
     copied_from: Path | None = None
     """The folder whose contents are copied into `file`."""
+    copy_of: Path | None = None
+    """The file that is copied to `file`."""
     is_uncertain: bool = False
     """The file is an argument of an unknown program, which may or may not write it."""
     alternatives: tuple[Path, ...] = ()
@@ -45,16 +52,47 @@ class Refusal(NamedTuple):
     fix: str
     only_if_task_in: Path | None = None
     """If set, the command is refused only while this folder's work tree has an open task."""
+    hooks_of: Path | None = None
+    """If set, the command only skips the hooks of this folder's repository."""
 
 
-Action = Write | Refusal
+class GitCall(NamedTuple):
+    """A git command that may change a work tree, the stash or a branch."""
+
+    words: tuple[str, ...]
+    """From the subcommand on."""
+    folder: Path
+
+
+class UnnamedRemoval(NamedTuple):
+    """A removal of files whose names are known only once the command runs."""
+
+    folder: Path
+
+
+class RemovalIfUnset(NamedTuple):
+    """What a removal would take if a variable that the script does not set were empty."""
+
+    write: Write
+    variable: str
+
+
+Action = Write | Refusal | GitCall | UnnamedRemoval | RemovalIfUnset | InstallCommand
 
 
 def file_in(folder: Path, name: str) -> Path:
     """The absolute path of `name`, which may be relative to `folder` or start with `~`."""
     if len(name) + len(str(folder)) > _MAX_PATH_LENGTH:
         raise CannotCheckError(f"a path of {len(name)} characters is too long to check", "use a shorter path")
-    return folder / os.path.expanduser(name)
+    return folder / os.path.expanduser(native_path(name))
+
+
+def native_path(name: str) -> str:
+    """On Windows, one spelling for what Git Bash calls `/c/work`, Cursor `/C:/work` and Windows `\\\\?\\C:\\work`."""
+    if sys.platform != "win32":
+        return name
+    name = re.sub(r"^[\\/]{2}[?.][\\/](?=[A-Za-z]:)", "", name)
+    return re.sub(r"^(?:/cygdrive)?/([A-Za-z]):?(?:/|$)", r"\1:/", name)
 
 
 def patch_writes(patch: str, folder: Path) -> Iterator[Write]:

@@ -5,22 +5,30 @@ lands in one.
 """
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from forge_hooks.agents.actions import Action, Refusal, Write
-from forge_hooks.agents.adapters.protocol import Adapter
+from forge_hooks.agents.actions import Action, GitCall, Refusal, RemovalIfUnset, UnnamedRemoval, Write
+from forge_hooks.agents.adapters.protocol import Adapter, Call
 from forge_hooks.agents.effects import turn
 from forge_hooks.agents.effects.baseline import Baseline
 from forge_hooks.agents.guarded import GuardedFiles, GuardedPath, files_written_by
+from forge_hooks.agents.refusals import refusal
+from forge_hooks.agents.work.start import saving_work, summary
 from forge_hooks.agents.work_trees import work_trees_around, work_trees_of
+from forge_hooks.codes.agents import AGENT_EDIT_REFUSED
+from forge_hooks.codes.scope import PATH_FORBIDDEN
+from forge_hooks.dependencies.commands.model import InstallCommand
+from forge_hooks.git.disk import walk
 from forge_hooks.git.locate import WorkTreeLocation
 from forge_hooks.policy.guards import CLIENT_HOOKS
 
 if TYPE_CHECKING:
+    from forge_hooks.agents.place.check import PlaceChecker
+    from forge_hooks.agents.place.home import Home
     from forge_hooks.agents.scope import WorkTreeScope
     from forge_hooks.findings import Finding
 
@@ -30,41 +38,100 @@ _MAX_COPIED_FILES = 1000
 
 def before_call(event: Adapter) -> Iterator["Finding"]:
     call = event.call()
-    actions: Iterable[Action] = call.writes
-    baselines = []
-    if call.script:
-        from forge_hooks.agents.shell.interpreter import script_actions
-
-        baselines = turn.before_command(event)
-        actions = dict.fromkeys(script_actions(call.script, call.folder))
-    checker = _ActionChecker(event, baselines)
-    for action in actions:
-        yield from checker.check_command(action) if isinstance(action, Refusal) else checker.check_write(action)
+    if not (call.script or call.writes):
+        return
+    with saving_work(event, call) as statuses:
+        baselines = turn.before_command(event, statuses) if call.script else []
+    checker = _ActionChecker(event, call, baselines)
+    findings = list(checker.check())
+    yield from findings
+    if not any(finding.severity == "error" for finding in findings):
+        checker.save_discarded_work()
+        if call.script and event.is_known_command:
+            turn.command_starts(event)
 
 
 class _ActionChecker:
     """Checks the actions of one tool call, and keeps the work trees that it has opened for them."""
 
-    def __init__(self, event: Adapter, baselines: Sequence[Baseline]) -> None:
+    def __init__(self, event: Adapter, call: Call, baselines: Sequence[Baseline]) -> None:
         self._event = event
+        self._call = call
+        self._actions: list[Action] = [*call.writes]
+        if call.script:
+            from forge_hooks.agents.shell.interpreter import script_actions
+
+            self._actions += script_actions(call.script, call.folder)
+        self._git_calls = [action for action in self._actions if isinstance(action, GitCall)]
         self._baselines = baselines
         self._scopes: dict[WorkTreeLocation, WorkTreeScope] = {}
 
     @cached_property
     def _guarded(self) -> GuardedFiles:
-        return GuardedFiles([*self._event.folders, *self._event.project_folders])
+        return GuardedFiles(self._event.all_folders)
 
-    def check_command(self, refusal: Refusal) -> Iterator["Finding"]:
-        folder = refusal.only_if_task_in
+    @cached_property
+    def _home(self) -> "Home":
+        from forge_hooks.agents.place.home import Home
+
+        return Home(self._event, self._scope)
+
+    @cached_property
+    def _place(self) -> "PlaceChecker":
+        from forge_hooks.agents.place.check import PlaceChecker
+
+        return PlaceChecker(self._home, self._git_calls, self._event.session)
+
+    def check(self) -> Iterator["Finding"]:
+        checked: set[Action] = set()
+        for action in self._actions:
+            # The same git command does something else the second time, as `git stash pop` does.
+            if isinstance(action, GitCall):
+                yield from self._place.check_git(action)
+            elif action not in checked:
+                checked.add(action)
+                yield from self._check_action(action)
+        if any(isinstance(action, InstallCommand) for action in self._actions):
+            from forge_hooks.agents.installs.before import check_installs
+
+            yield from check_installs(self._event, dict.fromkeys(self._actions))
+
+    def save_discarded_work(self) -> None:
+        if "_place" in vars(self) and self._place.uncommitted:
+            self._place.uncommitted.save(summary(self._call))
+
+    def _check_action(self, action: Action) -> Iterator["Finding"]:
+        if isinstance(action, Refusal):
+            yield from self._check_command(action)
+        elif isinstance(action, UnnamedRemoval):
+            self._place.check_unnamed_removal(action.folder)
+        elif isinstance(action, RemovalIfUnset):
+            yield from self._place.check_removal_if_unset(action)
+        elif isinstance(action, Write) and action.is_uncertain:
+            yield from self._check_write(action)
+            if not Path(os.path.normpath(action.file)).is_relative_to(self._event.folders[0]):
+                self._place.check_possible_write(action)
+        elif isinstance(action, Write):
+            findings = [*self._place.check_removal(action)] or self._check_write(action)
+            yield from findings or self._place.check_write(action, is_command=bool(self._call.script))
+
+    def _check_command(self, refused: Refusal) -> Iterator["Finding"]:
+        names = {call.words[0] for call in self._git_calls}
+        makes_repository = "init" in names and not names & {"clone", "worktree"}
+        if refused.hooks_of and self._home.has_no_hooks_to_skip(
+            refused.hooks_of, script_makes_repository=makes_repository
+        ):
+            return
+        folder = refused.only_if_task_in
         if folder is None or any(self._scope(location).task for location in work_trees_around(folder)):
-            yield _finding("agent-command-refused", refusal.message, refusal.fix)
+            yield refusal(refused.message, refused.fix)
 
-    def check_write(self, write: Write) -> list["Finding"]:
+    def _check_write(self, write: Write) -> list["Finding"]:
         for one in (write, *self._copied_files(write)):
             if findings := self._guard_findings(one) or self._scope_findings(one):
                 # A command that may run in several folders passes if one is in scope. The stop checks the result.
                 others = (self._scope_findings(write._replace(file=file)) for file in write.alternatives)
-                if findings[0].code in ("agent-edit-refused", "path-forbidden") or all(others):
+                if findings[0].code in (AGENT_EDIT_REFUSED, PATH_FORBIDDEN) or all(others):
                     return findings
         return []
 
@@ -75,8 +142,8 @@ class _ActionChecker:
         destination = files_written_by(write)[-1]
         paths = [path for path in self._guarded.below(destination) if os.path.lexists(source / path)]
         if work_trees_around(destination):
-            files = (Path(folder, name) for folder, _, names in os.walk(source) for name in names)
-            paths += (file.relative_to(source) for file in islice(files, _MAX_COPIED_FILES))
+            files = (path for folder in walk(source) for path in folder.files)
+            paths += map(Path, islice(files, _MAX_COPIED_FILES))
         yield from (Write(destination / path, write.scope_applies) for path in paths)
 
     def _guard_findings(self, write: Write) -> list["Finding"]:
@@ -122,10 +189,4 @@ def _guard_finding(guarded: GuardedPath, write: Write) -> "Finding":
     if write.is_uncertain:
         message += ", and this program is not known to only read it"
         fix = f"to read it, use cat or pass it on standard input with `<`; otherwise {fix}"
-    return _finding("agent-edit-refused", message, fix, str(guarded.path))
-
-
-def _finding(code: str, message: str, fix: str, path: str | None = None) -> "Finding":
-    from forge_hooks.findings import Finding
-
-    return Finding(gate="scope", code=code, message=message, fix=fix, path=path)
+    return refusal(message, fix, AGENT_EDIT_REFUSED, str(guarded.path))

@@ -1,20 +1,19 @@
 """The files that an agent may never write, with or without a task."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from forge_hooks.agents.actions import Write
 from forge_hooks.agents.work_trees import uses_forge_hooks, work_trees_of
+from forge_hooks.git.disk import GIT_DATA, GIT_HOOKS, GIT_SETTINGS, USER_GIT_SETTINGS
 from forge_hooks.git.locate import STATE_FOLDER, WorkTreeLocation
 from forge_hooks.policy.agents import ALL_SETTINGS_FILES, HOOKS_FOLDERS, USER_SETTINGS_FILES
-from forge_hooks.policy.guards import CLIENT_HOOKS, POLICY_FILE
+from forge_hooks.policy.guards import CLIENT_HOOKS, POLICY_FILES
 
-GIT_SETTINGS = ("config", "config.worktree", "commondir")
-USER_GIT_SETTINGS = (".gitconfig", ".config/git/config")
 _AGENT_SETTINGS = "it contains an agent's hook settings"
-_GIT_DATA = ("HEAD", "index", "packed-refs", "refs", "objects", "info/attributes")
 
 
 class GuardedPath(NamedTuple):
@@ -26,6 +25,9 @@ class GuardedPath(NamedTuple):
 
 def files_written_by(write: Write) -> list[Path]:
     """The named file and, if that is a symlink, its target. Removing a symlink does not touch the target."""
+    if sys.platform == "win32" and not os.path.islink(write.file):
+        # `FILE`, `file.`, `file:stream` and a short name such as `FILE~1` are all the same file.
+        return [Path(os.path.realpath(write.file.parent / write.file.name.partition(":")[0]))]
     named = Path(os.path.normpath(Path(os.path.realpath(write.file.parent), write.file.name)))
     if write.removes or not os.path.islink(named):
         return [named]
@@ -83,16 +85,16 @@ class GuardedFiles:
 
     def _add_work_tree(self, location: WorkTreeLocation) -> None:
         self.work_trees.add(location)
-        self._add("it is the policy", location.work_dir, (POLICY_FILE,))
+        self._add("it is the policy", location.work_dir, POLICY_FILES)
         self._add_agent_settings(location.work_dir)
         if (location.work_dir / ".git").is_file():
             self._add("it names the git directory", location.work_dir, (".git",))
         linked = location.common_dir / "worktrees"
         for folder in {location.common_dir, location.git_dir, *(linked.iterdir() if linked.is_dir() else ())}:
-            self._add("it contains the git hooks", folder, ("hooks",))
+            self._add("it contains the git hooks", folder, (GIT_HOOKS,))
             self._add("it contains forge-hooks' own hooks and state", folder, (STATE_FOLDER,))
             self._add("git's settings decide which hooks run", folder, GIT_SETTINGS)
-            self._add("it is git's internal data", folder, _GIT_DATA)
+            self._add("it is git's internal data", folder, GIT_DATA)
 
     def _add_agent_settings(self, folder: Path) -> None:
         self._add(_AGENT_SETTINGS, folder, ALL_SETTINGS_FILES)

@@ -1,24 +1,37 @@
 """Checks a write that an agent is about to make against the forbidden paths, the role and the open task."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from forge_hooks.agents.actions import UNKNOWN, Write
 from forge_hooks.agents.effects.baseline import Baseline
-from forge_hooks.engine.enforcement import enforce
-from forge_hooks.findings import Finding, Report
+from forge_hooks.engine.files import verdict_on
+from forge_hooks.findings import Finding, Fix, Report
 from forge_hooks.git.locate import WorkTreeLocation
 from forge_hooks.git.repository import Repository
 from forge_hooks.git.trees import entry_at, folder_at, walk
-from forge_hooks.policy.lookup import last_valid_policy, worktree_policy
+from forge_hooks.policy.limits import TaskScope
+from forge_hooks.policy.lookup import committed_policy
 from forge_hooks.policy.model import Policy
-from forge_hooks.scope.classifier import Classifier, TaskScope
+from forge_hooks.scope.classifier import Classifier
 from forge_hooks.scope.explain import finding_for
 from forge_hooks.tasks.current import open_task_scope
+from forge_hooks.util.globs import Globs
 
-_LEAVE_IT_FIX = "leave it as it is, and tell the user if the work needs it; `forge-hooks task status` shows the scope"
+_LEAVE_IT_FIX = Fix(
+    "leave it as it is, and tell the user if the work needs it; `forge-hooks task status` shows the scope"
+)
+_NEW_FILE_FIX = Fix(
+    "put it inside the scope, which `forge-hooks task status` shows, or tell the user that the work needs it; "
+    "a scratch file goes in the temporary folder, or is named scratch-*"
+)
+_SCRATCH_NAME = (
+    r"(?i)(^|/)[._]?(scratch(pad)?|tmp|temp|repro(duce)?)([-_./0-9]|$)|\.(tmp|scratch)$"
+    r"|^(debug|test|check|verify)[-_.][^/]*$"
+)
 
 
 class WorkTreeScope:
@@ -49,45 +62,75 @@ class WorkTreeScope:
 
     @cached_property
     def _policy(self) -> Policy:
-        head = self.repo.head()
-        policy, error = last_valid_policy(self.repo, head) if head else (worktree_policy(self.repo), None)
-        if error:
-            raise error
-        return policy
+        return committed_policy(self.repo)
 
     def check(self, file: Path, write: Write) -> Sequence[Finding]:
         return self._enforced(*self._findings(file, write))
 
     def check_removal(self, removed: Path, baselines: Sequence[Baseline]) -> Sequence[Finding]:
-        """Refuses to remove a forbidden file that the user had before this turn. Git could not bring it back."""
+        """Refuses to remove a forbidden file, or a credential file outside the scope, that git could not bring back."""
         for baseline in baselines:
-            for name, watched in baseline.snapshot.files.items():
+            for name, watched in baseline.watched.files.items():
                 file, is_only_copy = Path(name), watched.digest and not watched.matches_head
-                if watched.kind == "forbidden" and is_only_copy and file.is_relative_to(removed) and file.exists():
+                is_kept = watched.kind in ("forbidden", "credentials")
+                if is_kept and is_only_copy and file.is_relative_to(removed) and file.exists():
                     path = Path(os.path.relpath(file, self._location.work_dir)).as_posix()
-                    return self._enforced(
-                        *filter(None, [finding_for(self.classifier, path, "forbidden", _LEAVE_IT_FIX)])
-                    )
+                    classifier = self.classifier.protecting({path})
+                    path_class = "forbidden" if watched.kind == "forbidden" else classifier.classify(path)
+                    finding = finding_for(classifier, path, path_class, _LEAVE_IT_FIX)
+                    if finding and finding.severity == "error":
+                        return self._enforced(finding)
         return ()
 
     def _enforced(self, *findings: Finding) -> Sequence[Finding]:
-        return enforce(Report(mode="agent", findings=findings), self._policy).findings if findings else ()
+        return verdict_on(Report(mode="agent", findings=findings), self._policy).findings if findings else ()
 
     def _findings(self, file: Path, write: Write) -> Iterator[Finding]:
         allowed = []
         for path in self._paths(file.relative_to(self._location.work_dir), write):
-            path_class = self.classifier.classify(path, deleted=write.removes, is_link=write.is_link)
-            if path_class == "out_of_scope" and write.scope_applies == "unless-ignored":
-                from forge_hooks.agents.ignored import is_ignored
-
-                if is_ignored(self.repo, path):
-                    continue
-            if finding := finding_for(self.classifier, path.replace(UNKNOWN, "..."), path_class, _LEAVE_IT_FIX):
+            classifier = self._classifier_for(path)
+            path_class = classifier.classify(path, deleted=write.removes, is_link=write.is_link)
+            is_new = not os.path.lexists(self.repo.root / path)
+            if path_class == "out_of_scope" and (self._is_harmless_ignored_file(path, write) or self._is_scratch(path)):
+                continue
+            if path_class == "forbidden" and is_new and self._copies_template(path, write):
+                continue
+            fix = _NEW_FILE_FIX if path_class == "out_of_scope" and is_new and not write.removes else _LEAVE_IT_FIX
+            if finding := finding_for(classifier, path.replace(UNKNOWN, "..."), path_class, fix):
                 yield finding
             else:
                 allowed.append(path)
         if allowed and any(limit.spec for limit in self.classifier.limits):
             yield from self._spec_findings(allowed)
+
+    def _classifier_for(self, path: str) -> Classifier:
+        if self.task and self._has_credentials(path):
+            from forge_hooks.agents.ignored import is_ignored
+
+            if is_ignored(self.repo, path) and not entry_at(self.repo, self.repo.head(), path):
+                return self.classifier.protecting({path})
+        return self.classifier
+
+    def _is_harmless_ignored_file(self, path: str, write: Write) -> bool:
+        """Making a credential file loses nothing. Replacing one does, since git has no copy."""
+        from forge_hooks.agents.ignored import is_ignored
+        from forge_hooks.tasks.snapshot.credentials import may_hold_credentials
+
+        if may_hold_credentials(path):
+            return not os.path.lexists(self.repo.root / path) and is_ignored(self.repo, path)
+        return write.scope_applies in ("always", "unless-ignored") and is_ignored(self.repo, path)
+
+    def _is_scratch(self, path: str) -> bool:
+        """A file that git does not have, and whose name says that it will be removed. The stop checks that it is."""
+        return bool(re.search(_SCRATCH_NAME, path)) and not entry_at(self.repo, self.repo.head(), path)
+
+    def _copies_template(self, path: str, write: Write) -> bool:
+        from forge_hooks.agents.ignored import is_ignored
+        from forge_hooks.tasks.snapshot.credentials import is_template_of
+
+        source, file = write.copy_of, self.repo.root / path
+        is_beside = source and source.parent.resolve() == file.parent.resolve()
+        return bool(source and is_beside and is_template_of(source, file) and is_ignored(self.repo, path))
 
     def _paths(self, relative: Path, write: Write) -> list[str]:
         """The paths that the scope applies to. Removing a folder removes each committed file in it."""
@@ -99,21 +142,24 @@ class WorkTreeScope:
         if ".git" in relative.parts:
             return []
         if write.scope_applies == "if-committed" and not entry_at(self.repo, head, path):
-            return [path] if self._is_watched_forbidden_file(path, write) else []
+            is_forbidden = self.classifier.classify(path, deleted=write.removes, is_link=write.is_link) == "forbidden"
+            is_watched = (is_forbidden and not self._is_written_by_tools(path)) or self._has_credentials(path)
+            return [path] if is_watched else []
         return [path]
 
-    def _is_watched_forbidden_file(self, path: str, write: Write) -> bool:
-        if self.classifier.classify(path, deleted=write.removes, is_link=write.is_link) != "forbidden":
-            return False
-        from forge_hooks.agents.effects.forbidden import is_written_by_tools
+    def _has_credentials(self, path: str) -> bool:
+        from forge_hooks.tasks.snapshot.credentials import may_hold_credentials
 
-        return not is_written_by_tools(path, self._policy.scope.environment)
+        exists = may_hold_credentials(path) and os.path.lexists(self.repo.root / path)
+        return exists and not self._is_written_by_tools(path)
+
+    def _is_written_by_tools(self, path: str) -> bool:
+        from forge_hooks.tasks.snapshot.credentials import is_generated
+
+        return is_generated(path) or Globs(self._policy.scope.environment).matches(path)
 
     def _spec_findings(self, paths: list[str]) -> Iterator[Finding]:
-        from forge_hooks.engine.pipeline import approved_by_human
+        from forge_hooks.engine.pipeline import check_specs
         from forge_hooks.events.local import worktree
-        from forge_hooks.scope.check import spec_findings
 
-        change = worktree(self.repo)
-        for limit in self.classifier.limits:
-            yield from spec_findings(change, limit, paths, lambda spec: approved_by_human(change, self._policy, spec))
+        return check_specs(worktree(self.repo), self._policy, self.classifier.limits, paths)

@@ -5,18 +5,27 @@ of all its commits as one change, so each commit alone looks unapproved.
 """
 
 import heapq
+import math
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 from forge_hooks.audit.branch import LandedBranch, Run
 from forge_hooks.audit.signed_edits import SignedEdits
 from forge_hooks.change import Change
+from forge_hooks.codes.review import REVIEW_MISSING, REVIEW_REJECTED, REVIEW_SELF, REVIEW_STALE, REVIEW_STOPPED
 from forge_hooks.findings import Report
+from forge_hooks.git.history import CommitDetails
+from forge_hooks.git.trees import entry_at
 from forge_hooks.policy.model import Policy
-from forge_hooks.review.check import review_of
+from forge_hooks.review.approval.contents import Contents
+from forge_hooks.review.approval.requirements import ReviewRules
+from forge_hooks.review.change_review import review_of
+from forge_hooks.review.records.record import Edit, Version
+from forge_hooks.review.store.layout import name_prefix
 
+_UNAPPROVED = REVIEW_MISSING, REVIEW_REJECTED, REVIEW_SELF, REVIEW_STALE, REVIEW_STOPPED
 _MAX_DISTANCE_TO_REVERT = 250
 """No record lists an edit that was undone before the approval, so only this bounds the search for it."""
 
@@ -42,7 +51,9 @@ class ApprovedRuns:
     def __init__(self, branch: LandedBranch) -> None:
         self._branch = branch
         self._found: dict[int, Checked] = {}
+        self._contents = Contents(branch.repo)
         self._shortest = cache(self._search)
+        self.file_approved_with_others = lru_cache(maxsize=8)(self._find_file_approved_with_others)
 
     def around(self, number: int) -> Checked | None:
         """An approved or overridden run that includes the commit. That may be the commit alone."""
@@ -59,6 +70,43 @@ class ApprovedRuns:
             start = checked.run.first - 1
         return self._found.get(number)
 
+    def run_of(self, number: int) -> Run | None:
+        """The run that the commit passes review in, which may be the commit alone. None if it is unreviewed."""
+        branch, alone = self._branch, Run(number, number)
+        if not self.file_approved_with_others(number):
+            report = branch.check(next(branch.changes(alone)), only=("review",))
+            if report.review.result != "unreviewed":
+                return alone
+        approved = self.around(number)
+        return approved.run if approved else None
+
+    def _find_file_approved_with_others(self, number: int) -> str | None:
+        """A file of the commit whose signed edits all take in other commits too, so that it cannot pass alone.
+
+        This saves asking the gate, which tries every record of a file before it refuses.
+        """
+        branch, alone = self._branch, Run(number, number)
+        if not branch.store_tips or self._has_own_approval(number):
+            return None
+        change = next(branch.changes(alone))
+        policy = branch.policy_at(change.policy_commit).policy
+        if change.initial or not policy.is_protected(change.target):
+            return None
+        rules = ReviewRules(policy, change, change.base)
+        for path in (file.path for file in change.files if not rules.is_exempt(file.path)):
+            if spans := set(self._signed_edits.spans(path, number)):
+                return path if alone not in spans and any(rule.approvals for rule in rules.rules(path)) else None
+        return None
+
+    def _has_own_approval(self, number: int) -> bool:
+        """Whether a record lists exactly this commit's edits. That is the usual case, and needs no search."""
+        version = self._contents.version
+        edits = {path: Edit(version(old), version(new)) for path, old, new in self._branch.files(number).values()}
+        for path, edit in islice(edits.items(), 1):
+            envelopes = self._branch.store.about(path, name_prefix("approve", edit.old))
+            return any(envelope.record.files == edits for envelope in envelopes)
+        return False
+
     @cached_property
     def _signed_edits(self) -> SignedEdits:
         newest = len(self._branch.commits) - 1
@@ -71,10 +119,12 @@ class ApprovedRuns:
             if run in seen:
                 continue
             seen.add(run)
-            outcome = self._check(run)
+            path = self.file_approved_with_others(number) if run.first == run.last else None
+            outcome = {path} if path else self._check(run)
             if isinstance(outcome, Checked):
                 # The reviewer cannot have seen a commit that was written after the approval.
-                if undone_at <= max((each.time for each in outcome.report.review.signatures), default=undone_at):
+                signed_at = max((each.time for each in outcome.report.review.signatures), default=math.inf)
+                if undone_at <= signed_at and not self._overwrites_other_work(run, signed_at):
                     return outcome
                 continue
             for path in outcome:
@@ -82,29 +132,48 @@ class ApprovedRuns:
                     heapq.heappush(queue, _Candidate(longer.last - longer.first, longer, max(undone_at, time)))
         return None
 
+    def _overwrites_other_work(self, run: Run, signed_at: float) -> bool:
+        """Whether the run overwrites an edit that cannot have been a draft of the approved branch.
+
+        Such an edit was written after the approval, or was there before the approved content came: by a merge, a
+        squash or a rebase.
+        """
+        branch, contents = self._branch, self._contents
+        numbers = range(run.first, run.last + 1)
+        merged = [(number, parent) for number in numbers for parent in branch.commits[number].parents[1:]]
+
+        def version_in(commit: str | None, path: str) -> Version | None:
+            return contents.version(entry_at(branch.repo, commit, path))
+
+        last_edits = {path: number for number in numbers for path in branch.files(number)}
+        for number in numbers[:-1]:
+            merged_later = [parent for merge, parent in merged if merge > number]
+            for path, old, new in branch.files(number).values():
+                if last_edits[path] == number:
+                    continue
+                is_apart = not _could_be_draft(branch.details(number), branch.details(last_edits[path]), signed_at)
+                if not (is_apart or merged_later):
+                    continue
+                ends = branch.commits[run.first].first_parent, branch.commits[run.last].id
+                whole = Edit(*(version_in(commit, path) for commit in ends))
+                if contents.contains_edit(path, Edit(contents.version(old), contents.version(new)), whole.new):
+                    continue
+                came_by_merge = (contents.contains_edit(path, whole, version_in(each, path)) for each in merged_later)
+                if is_apart or (whole.old != whole.new and any(came_by_merge)):
+                    return True
+        return False
+
     def _check(self, run: Run) -> Checked | set[str]:
         """The run if it passes, or else a file that does not, for each way that it may have landed."""
         unapproved = set()
         for number, change in enumerate(self._branch.changes(run)):
-            if path := self._first_unapproved_file(change):
-                unapproved.add(path)
-                continue
             report = self._branch.check(change, only=("review",))
             result = report.review.result
             if result == "unreviewed":
-                unapproved.update([each.path for each in report.findings if each.gate == "review" and each.path][:1])
+                unapproved.update([each.path for each in report.findings if each.code in _UNAPPROVED and each.path][:1])
             elif result != "not-required" or number == 0:
                 return Checked(run, change, report)
         return unapproved
-
-    def _first_unapproved_file(self, change: Change) -> str | None:
-        """Much quicker than the gate's report on a long run, which explains every file."""
-        policy = self._branch.policy_of(change).policy
-        if change.initial or not policy.is_protected(change.target):
-            return None
-        review = review_of(change, policy)
-        paths = (file.path for file in change.files if not review.requirements.is_exempt(file.path))
-        return next((path for path in paths if not review.file_status(path).passes), None)
 
     def _extensions(self, run: Run, path: str) -> Iterator[tuple[Run, int]]:
         """Longer runs in which the file gets a signed edit, or is unchanged. Each comes with its `undone_at`."""
@@ -128,3 +197,11 @@ class ApprovedRuns:
         earlier = range(first - 1, max(first - _MAX_DISTANCE_TO_REVERT, 0), -1)
         yield from islice((number for number in later if (file := files(number).get(path)) and file.new == old), 1)
         yield from islice((number for number in earlier if (file := files(number).get(path)) and file.old == new), 1)
+
+
+def _could_be_draft(draft: CommitDetails, final: CommitDetails, signed_at: float) -> bool:
+    """The commits of an approved branch were written before the approval, and land as they were or all rebased."""
+    if max(draft.author.time, final.author.time) > signed_at:
+        return False
+    is_rebased_too = draft.committer.time >= signed_at and draft.committer.email == final.committer.email
+    return final.committer.time <= signed_at or is_rebased_too

@@ -1,36 +1,23 @@
-"""Checks each commit of a branch with all three gates."""
+"""Checks each landed commit, alone or with the commits that it was approved together with."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from forge_hooks.audit.branch import LandedBranch, Run
 from forge_hooks.audit.runs import ApprovedRuns
 from forge_hooks.change import Change
-from forge_hooks.findings import Finding, Report, ReviewSummary, Signature
-from forge_hooks.git.commit_details import CommitDetails
+from forge_hooks.codes.review import REVIEW_MISSING, REVIEW_SELF, REVIEW_STALE, REVIEW_STOPPED
+from forge_hooks.engine.gates import ALL_GATES, BEFORE_REVIEW
+from forge_hooks.findings import Finding, Fix, Report, Signature
+from forge_hooks.output.audit import Step
 from forge_hooks.policy.lookup import last_valid_policy
+from forge_hooks.policy.reviewers import reviewers_by_key
+from forge_hooks.review.approval.requirements import missing_approvals
 from forge_hooks.review.approval.result import signatures_of
-from forge_hooks.review.check import review_of
+from forge_hooks.review.change_review import review_of
 from forge_hooks.review.workflow.request import ReviewRequest
 from forge_hooks.util.terminal import set_progress
-
-
-class Step(NamedTuple):
-    """One commit of the first-parent history, and what the gates made of it."""
-
-    commit: str
-    details: CommitDetails
-    review: ReviewSummary
-    findings: tuple[Finding, ...]
-    approved_in: str | None
-    """If it was approved together with other commits, their range."""
-    signatures: tuple[Signature, ...]
-    """Those that count, and any override that approvals have since replaced. Oldest first."""
-
-    @property
-    def is_refused(self) -> bool:
-        return self.review.result == "unreviewed" or any(finding.severity == "error" for finding in self.findings)
+from forge_hooks.util.text import quote
 
 
 def audit_steps(branch: LandedBranch, numbers: Sequence[int]) -> list[Step]:
@@ -70,10 +57,15 @@ def with_review_of(report: Report, approved: Report) -> Report:
 def _step(branch: LandedBranch, runs: ApprovedRuns, number: int) -> Step:
     alone, approved_in = Run(number, number), None
     change = next(branch.changes(alone))
-    report = branch.check(change)
-    if report.review.result == "unreviewed" and (approved := runs.around(number)):
+    approved = runs.around(number) if runs.file_approved_with_others(number) else None
+    report = branch.check(change, BEFORE_REVIEW if approved else ALL_GATES)
+    if report.review.result == "unreviewed":
+        approved = runs.around(number)
+    if approved:
         change, report = approved.change, with_review_of(report, approved.report)
         approved_in = None if approved.run == alone else f"{change.base}..{change.head}"
+    elif report.review.result == "unreviewed":
+        report = report._replace(findings=tuple(_with_fixes_that_still_work(branch, change, report.findings)))
     signatures = report.review.signatures
     if report.review.result == "approved":
         signatures = tuple(sorted((*_overrides(branch, number, change), *signatures)))
@@ -81,10 +73,33 @@ def _step(branch: LandedBranch, runs: ApprovedRuns, number: int) -> Step:
     return Step(commit, details, report.review, report.findings, approved_in, signatures)
 
 
+def _with_fixes_that_still_work(branch: LandedBranch, change: Change, findings: Sequence[Finding]) -> Iterator[Finding]:
+    """Only keys of the commit's time count for it, and the store takes only today's.
+
+    Counting a newer key would let an unreviewed edit of the policy clear itself.
+    """
+    policy, current_keys = branch.policy_at(change.policy_commit).policy, reviewers_by_key(branch.current_policy)
+    keys = reviewers_by_key(policy)
+    remaining = {reviewer for key, reviewer in keys.items() if key in current_keys}
+    review = review_of(change, policy) if remaining != set(keys.values()) else None
+    fix = Fix(
+        "too few of the keys that could approve it are still in the policy, so it cannot be cleared; "
+        f"start later audits after it: forge-hooks audit {str(change.head)[:12]}..{quote(branch.target)}"
+    )
+    for finding in findings:
+        if review and finding.path and finding.code in (REVIEW_MISSING, REVIEW_SELF, REVIEW_STALE, REVIEW_STOPPED):
+            status = review.file_status(finding.path)
+            able = status.approvers | {each for each in remaining if not review.why_not_counted(each, finding.path)}
+            if any(missing_approvals(rule, able).total for rule in status.unmet):
+                yield finding._replace(remedy=fix)
+                continue
+        yield finding
+
+
 def _overrides(branch: LandedBranch, number: int, change: Change) -> tuple[Signature, ...]:
     """The overrides of a commit's files. A later approval clears the commit, but must not hide how it landed."""
     paths = [path for path in branch.files(number) if branch.store.has_any(path, "override-")]
     if not paths:
         return ()
-    review = review_of(change, branch.policy_of(change).policy)
+    review = review_of(change, branch.policy_at(change.policy_commit).policy)
     return signatures_of(filter(None, map(review.override_of, set(paths).intersection(review.paths()))))

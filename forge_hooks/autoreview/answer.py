@@ -10,13 +10,13 @@ from forge_hooks.review.records.record import FindingText
 from forge_hooks.util.json_keys import RepeatedKeyError, unique_keys
 
 MAX_ANSWER_BYTES = 16 << 20
-# The manual gives this path, and reviewers pass it to their programs, so the file cannot move with the code.
-SCHEMA_FILE = Path(__file__).parents[1] / "runner" / "answer.schema.json"
+# The manual gives this path, and reviewers pass it to their programs, so moving the file breaks them.
+SCHEMA_FILE = Path(__file__).with_name("answer.schema.json")
 
 _MAX_FINDINGS = 1000
 
 
-class NoAnswerError(Exception):
+class UnusableAnswerError(Exception):
     """The reviewer gave no usable answer. The text is written to follow its name, as in "printed nothing"."""
 
 
@@ -40,9 +40,9 @@ def read_answer(output: bytes, hunk_headers: Sequence[str]) -> Answer:
         document = _repair_rejection(document)
     _validate(document, len(hunk_headers))
     if document["reviewed_hunks"] != list(hunk_headers):
-        raise NoAnswerError("did not echo the packet's hunks, all and in order, in reviewed_hunks")
+        raise UnusableAnswerError("did not echo the packet's hunks, all and in order, in reviewed_hunks")
     if document["passed"] == bool(document["findings"]):
-        raise NoAnswerError(
+        raise UnusableAnswerError(
             "passed the change, but has findings" if document["passed"] else "rejected the change with no finding"
         )
     finding_texts = (
@@ -67,14 +67,16 @@ def _repair_rejection(rejection: dict[str, Any]) -> dict[str, Any]:
 
 def _parse_json(output: bytes) -> Any:
     if not output.strip():
-        raise NoAnswerError("printed nothing")
+        raise UnusableAnswerError("printed nothing")
     try:
         return json.loads(output, object_pairs_hook=unique_keys)
     except RepeatedKeyError as error:
-        raise NoAnswerError("gave a JSON key twice") from error
+        raise UnusableAnswerError("gave a JSON key twice") from error
     except (ValueError, RecursionError) as error:
         start = output.strip()[:60].decode("utf-8", "replace")
-        raise NoAnswerError(f"did not print one JSON object and nothing else; its output starts: {start}") from error
+        raise UnusableAnswerError(
+            f"did not print one JSON object and nothing else; its output starts: {start}"
+        ) from error
 
 
 def _validate(document: Any, hunk_count: int) -> None:
@@ -83,6 +85,8 @@ def _validate(document: Any, hunk_count: int) -> None:
     # The validator would take minutes over the millions of items that fit in an answer.
     for field, limit in (("findings", _MAX_FINDINGS), ("reviewed_hunks", hunk_count + _MAX_FINDINGS)):
         if isinstance(document, dict) and isinstance(document.get(field), list) and len(document[field]) > limit:
-            raise NoAnswerError(f"has more than {limit} {field}")
+            raise UnusableAnswerError(f"has more than {limit} {field}")
     if error := next(Draft202012Validator(answer_schema()).iter_errors(document), None):
-        raise NoAnswerError(f"gave an answer that does not fit the schema at {error.json_path}: {error.message[-200:]}")
+        raise UnusableAnswerError(
+            f"gave an answer that does not fit the schema at {error.json_path}: {error.message[-200:]}"
+        )

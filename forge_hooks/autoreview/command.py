@@ -3,9 +3,10 @@
 import os
 import re
 import shlex
-import shutil
 import sys
 from collections.abc import Sequence
+
+from forge_hooks.util.programs import find_program
 
 _NEEDS_A_SHELL = re.compile(r"\|\|?|&&?|;|\d?[<>]\S*")
 
@@ -30,7 +31,7 @@ def with_absolute_paths(command: Sequence[str]) -> list[str]:
     The reviewer runs in a copy of the change, where a relative path would find a file that the change supplies.
     """
     program, *rest = command
-    program = os.path.abspath(on_path) if (on_path := shutil.which(program)) else program
+    program = os.path.abspath(on_path) if (on_path := find_program(program)) else program
     if os.path.dirname(program):
         program = os.path.abspath(program)
     # Options and launchers may come first, as in `uv run reviewer.py`. Later file arguments refer to the copy.

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from forge_hooks.autoreview.secrets import SecretFilter, contains_private_key
+from forge_hooks.autoreview.secrets import SecretFilter, may_hold_secret
 from forge_hooks.change import Change
 from forge_hooks.git.objects import EXECUTABLE, SUBMODULE
-from forge_hooks.policy.agents import AGENT_FOLDERS, ALL_SETTINGS_FILES
+from forge_hooks.policy.agents import AGENT_FOLDERS, AGENTS, ALL_SETTINGS_FILES
 from forge_hooks.util.globs import Globs
 
 # An agent that starts in the copy would follow the instructions in these files, or run the commands in them. They
@@ -17,10 +17,8 @@ from forge_hooks.util.globs import Globs
 _LOADED_BY_AGENTS = (
     *ALL_SETTINGS_FILES,
     *AGENT_FOLDERS,
-    ".{agents,git}",
-    "{AGENT,AGENTS,CLAUDE,GEMINI}{,.*}.md",
-    ".github/{copilot-instructions.md,agents,instructions,mcp.json,skills}",
-    "{.mcp.json,.cursorrules,.cursorignore,.geminiignore,.aider.conf.yml}",
+    *(pattern for agent in AGENTS.values() for pattern in agent.instructions),
+    *(".git", ".agents", "{AGENT,AGENTS}{,.*}.md", ".mcp.json", ".aider.conf.yml"),  # Shared, or with no row.
 )
 _OLD_TIMESTAMP = 946684800  # 2000-01-01
 
@@ -37,7 +35,7 @@ def temporary_copy(change: Change, secrets: SecretFilter) -> Iterator[Path]:
                 continue
             if left_out.matches(_normalized_path(path)) or secrets.has_secret_name(path):
                 continue
-            if not contains_private_key(change.repo.read_chunks(entry.id)):
+            if not may_hold_secret(change.repo, path, entry.id):
                 file.parent.mkdir(parents=True, exist_ok=True)
                 with file.open("wb") as stream:
                     stream.writelines(change.repo.read_chunks(entry.id))

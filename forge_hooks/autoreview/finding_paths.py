@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from forge_hooks.autoreview.answer import NoAnswerError
+from forge_hooks.autoreview.answer import UnusableAnswerError
 from forge_hooks.autoreview.packet import PacketFile
 from forge_hooks.review.records.record import FindingText
 from forge_hooks.util.text import escape_surrogates
@@ -13,7 +13,7 @@ from forge_hooks.util.text import escape_surrogates
 def resolve_finding_paths(
     findings: Iterable[FindingText], files: Sequence[PacketFile], copy: Path
 ) -> Iterator[FindingText]:
-    """The findings with each path as git names it. Raises NoAnswerError for a path that is not in the copy.
+    """The findings with each path as git names it. Raises UnusableAnswerError for a path that is not in the copy.
 
     A record can list only changed files. So a finding about another file, such as a caller that the change breaks, is
     filed under the first file shown. Treating it as a broken answer would give the change a second chance to pass.
@@ -29,4 +29,6 @@ def resolve_finding_paths(
         elif name.startswith(("a/", "b/")) and name[2:] in changed:
             yield finding._replace(path=changed[name[2:]])
         else:
-            raise NoAnswerError(f"has a finding about {finding.path[:200]}, which is not a file that it was given")
+            raise UnusableAnswerError(
+                f"has a finding about {finding.path[:200]}, which is not a file that it was given"
+            )

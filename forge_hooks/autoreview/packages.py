@@ -18,9 +18,9 @@ def package_lines(lockfiles: ChangedLockfiles, path: str) -> list[str]:
     Empty if such lines could hide something, so the text diff must be shown.
     """
     locks = [lock for lock in lockfiles.pairs.get(path, ()) if lock]
-    if not locks or any(
-        lock.format == REQUIREMENTS or lock.unreadable or lock.unsupported or lock.problems for lock in locks
-    ):
+    if not locks or locks[0].format == REQUIREMENTS or locks[0].format.has_references:
+        return []
+    if any(lock.unreadable or lock.unsupported or lock.problems for lock in locks):
         return []
     packages = list(lockfiles.packages_of(path))
     diffs = {row: diff for diff, row in packages if row}

@@ -1,25 +1,26 @@
 """Runs a reviewer as a child process with a time limit, and then kills everything that it started."""
 
 import os
-import signal
 import subprocess
-import sys
 import tempfile
-import threading
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from forge_hooks.autoreview.answer import MAX_ANSWER_BYTES, NoAnswerError
+from forge_hooks.autoreview.answer import MAX_ANSWER_BYTES, UnusableAnswerError
 from forge_hooks.review.records.keys import KEY_VARIABLE
+from forge_hooks.util.processes import (
+    deferring_signals,
+    kill_process_tree,
+    start_process_tree,
+    start_reader,
+    wait_for_exit,
+)
+from forge_hooks.util.programs import find_program
 
 _HIDDEN_VARIABLES = (KEY_VARIABLE, "SSH_AUTH_SOCK", "SSH_AGENT_PID", "OLDPWD")
 _STDERR_BYTES_KEPT = 2000
 _DRAIN_SECONDS = 2
-_POLL_SECONDS = 0.02
-_TERMINATING_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 class FinishedProcess(NamedTuple):
@@ -31,7 +32,7 @@ class FinishedProcess(NamedTuple):
 
 
 def run_reviewer(command: Sequence[str], packet: bytes, folder: Path, timeout: float) -> FinishedProcess:
-    """Run the command in `folder`, with the packet as its input. Raises NoAnswerError if it exceeds a limit."""
+    """Run the command in `folder`, with the packet as its input. Raises UnusableAnswerError if it exceeds a limit."""
     output, errors = bytearray(), bytearray()
 
     def keep_output(chunk: bytes) -> None:
@@ -43,66 +44,24 @@ def run_reviewer(command: Sequence[str], packet: bytes, folder: Path, timeout: f
     def keep_errors(chunk: bytes) -> None:
         errors[:] = (errors + chunk)[-_STDERR_BYTES_KEPT:]
 
-    with tempfile.TemporaryFile() as stdin, _deferring_signals() as signals:
+    with tempfile.TemporaryFile() as stdin, deferring_signals() as signals:
         stdin.write(packet)
         stdin.seek(0)
         process = _start(command, stdin, folder)
         try:
-            readers = [_start_reader(process.stdout, keep_output), _start_reader(process.stderr, keep_errors)]
-            deadline = time.monotonic() + timeout
-            while not signals and process.poll() is None:
-                if time.monotonic() >= deadline:
-                    raise NoAnswerError(f"did not finish within {timeout:g} seconds")
-                time.sleep(_POLL_SECONDS)
+            readers = [start_reader(process.stdout, keep_output), start_reader(process.stderr, keep_errors)]
+            if wait_for_exit(process, timeout, signals) is None and not signals:
+                raise UnusableAnswerError(f"did not finish within {timeout:g} seconds")
         finally:
-            _kill_process_group(process)
+            kill_process_tree(process)
     for reader in readers:
         # A process that left the group may hold the pipe open for ever.
         reader.join(_DRAIN_SECONDS)
     if len(output) > MAX_ANSWER_BYTES:
-        raise NoAnswerError("printed more than the limit of 16 MiB")
+        raise UnusableAnswerError("printed more than the limit of 16 MiB")
     return FinishedProcess(
         process.returncode, bytes(output), errors.decode("utf-8", "replace").strip().rpartition("\n")[2]
     )
-
-
-@contextmanager
-def cleaning_up_on_signals() -> Iterator[None]:
-    """Turn terminating signals into SystemExit, so that clean-up code runs.
-
-    The reviewer is in its own process group, so it would otherwise survive a signal that ends this process.
-    """
-
-    def exit_on(number: int, _frame: object) -> None:
-        raise SystemExit(128 + number)
-
-    with ExitStack() as handlers:
-        for number in _TERMINATING_SIGNALS:
-            if signal.getsignal(number) == signal.SIG_DFL:
-                handlers.callback(signal.signal, number, signal.signal(number, exit_on))
-        yield
-
-
-@contextmanager
-def _deferring_signals() -> Iterator[list[int]]:
-    """Collect terminating signals in a list, and raise them when the block ends.
-
-    A signal raised inside `Popen` would leave a reviewer running whose process id we never learn.
-    """
-    received: list[int] = []
-
-    def defer(number: int, _frame: object) -> None:
-        received.append(number)
-
-    try:
-        with ExitStack() as handlers:
-            for number in _TERMINATING_SIGNALS:
-                if callable(signal.getsignal(number)):
-                    handlers.callback(signal.signal, number, signal.signal(number, defer))
-            yield received
-    finally:
-        for number in received:
-            signal.raise_signal(number)
 
 
 def _start(command: Sequence[str], stdin: IO[bytes], folder: Path) -> "subprocess.Popen[bytes]":
@@ -110,37 +69,21 @@ def _start(command: Sequence[str], stdin: IO[bytes], folder: Path) -> "subproces
     env |= {"PWD": str(folder), "GIT_CEILING_DIRECTORIES": str(folder.parent), "PYTHONDONTWRITEBYTECODE": "1"}
     pipe = subprocess.PIPE
     try:
-        return subprocess.Popen(
-            command, bufsize=0, cwd=folder, env=env, stdin=stdin, stdout=pipe, stderr=pipe, start_new_session=True
+        return start_process_tree(
+            command,
+            find_program(command[0], folder),
+            bufsize=0,
+            cwd=folder,
+            env=env,
+            stdin=stdin,
+            stdout=pipe,
+            stderr=pipe,
+            start_new_session=True,
         )
     except OSError as error:
-        raise NoAnswerError(f"could not be started: {error.strerror}") from error
+        raise UnusableAnswerError(f"could not be started: {error.strerror}") from error
 
 
 def _is_hidden(variable: str) -> bool:
     # Git's variables would lead from the copy back to the repository.
     return variable in _HIDDEN_VARIABLES or variable.startswith("GIT_")
-
-
-def _start_reader(stream: IO[bytes] | None, keep: Callable[[bytes], None]) -> threading.Thread:
-    """Start a thread that passes everything from the stream to `keep`."""
-
-    def read() -> None:
-        assert stream is not None
-        with stream:
-            while chunk := stream.read(1 << 16):
-                keep(chunk)
-
-    thread = threading.Thread(target=read, daemon=True)
-    thread.start()
-    return thread
-
-
-def _kill_process_group(process: "subprocess.Popen[bytes]") -> None:
-    with suppress(OSError):
-        if sys.platform == "win32":
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True, check=False)
-        else:
-            os.killpg(process.pid, signal.SIGKILL)
-    process.kill()
-    process.wait()

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 
-from forge_hooks.autoreview.attempts import NoVerdictError, RefusedError, ReviewerCommands, ask
+from forge_hooks.autoreview.attempts import NoVerdictError, ReviewerCommands, RunRefusedError, ask
+from forge_hooks.autoreview.background import tasks_behind
 from forge_hooks.autoreview.packet import PacketFile, packet_files
-from forge_hooks.engine.enforcement import enforce
+from forge_hooks.codes.checks import TASK_REFUSED
+from forge_hooks.codes.review import REVIEW_MISSING
+from forge_hooks.engine.files import verdict_on
 from forge_hooks.errors import UsageError
-from forge_hooks.findings import Finding, Report
+from forge_hooks.findings import Finding, Fix, Report
 from forge_hooks.review.approval import explain
-from forge_hooks.review.approval.fixes import flags_selecting
+from forge_hooks.review.approval.explain import flags_selecting
 from forge_hooks.review.approval.trusted import VerifiedRecord
 from forge_hooks.review.records.record import Record
 from forge_hooks.review.workflow import signing
@@ -57,11 +60,23 @@ class ReviewerRun:
 
     def ask_reviewer(self, commands: ReviewerCommands, report_progress: Callable[[str], None]) -> Record:
         """Run the reviewer, and return its verdict as an unsigned record."""
+        self._refuse_refused_work()
         answer = ask(self.request, self._files, commands, report_progress)
         summary = answer.summary[:_SUMMARY_LENGTH]
         if answer.passed:
             return signing.approval(self.request, self.signer, self._shown_paths, summary)
         return signing.rejection(self.request, self.signer, answer.findings, self._paths, summary)
+
+    def _refuse_refused_work(self) -> None:
+        for outcome, paths in tasks_behind(self.request):
+            if refused := sorted(paths.intersection(outcome.refused)):
+                raise RunRefusedError(
+                    f"{refused[0]} is as task {outcome.name} left it, which was refused ({', '.join(outcome.codes)})",
+                    f"correct it with: forge-hooks task run {quote(outcome.name)} --continue -- COMMAND; "
+                    f"or a human runs: {self.request.command('approve')}",
+                    code=TASK_REFUSED,
+                    path=refused[0],
+                )
 
     def report(self) -> Report:
         """What still blocks the files, counting the record that this run signed."""
@@ -73,7 +88,7 @@ class ReviewerRun:
     def failure(self, error: NoVerdictError) -> Report:
         """The report for a run that ended without a verdict."""
         finding = Finding.of_error(error, "review")
-        return self._report([finding], None if isinstance(error, RefusedError) else error.exit_code)
+        return self._report([finding], None if isinstance(error, RunRefusedError) else error.exit_code)
 
     def _report(self, findings: list[Finding], failure: int | None = None) -> Report:
         change = self.request.change
@@ -85,7 +100,7 @@ class ReviewerRun:
             files=len(self._paths),
             failure=failure,
         )
-        return enforce(report, self.request.policy)
+        return verdict_on(report, self.request.policy)
 
     def _open_findings(self, request: ReviewRequest) -> Iterator[Finding]:
         """Every open finding about this content, whoever raised it."""
@@ -104,12 +119,11 @@ class ReviewerRun:
         for file in self._files:
             if file.withheld and not request.review.file_status(file.path).is_approved:
                 yield Finding(
-                    gate="review",
-                    code="review-missing",
+                    code=REVIEW_MISSING,
                     severity="warning" if self._shown_paths else "error",
                     path=file.path,
                     message=f"{file.path} is {file.withheld}, so the reviewer was not shown it and does not approve it",
-                    fix=f"a human runs: forge-hooks review approve {flags} -- {quote(file.path)}",
+                    remedy=Fix(f"a human runs: forge-hooks review approve {flags} -- {quote(file.path)}"),
                 )
 
 

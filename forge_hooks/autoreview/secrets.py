@@ -1,9 +1,8 @@
 """Decides which files to withhold from a reviewer, which may send what it reads to another machine."""
 
-import re
-from collections.abc import Iterable
-
+from forge_hooks.git.repository import Repository
 from forge_hooks.policy.model import Policy
+from forge_hooks.secrets.search import MAX_SEARCHED_BYTES, has_secret
 from forge_hooks.util.globs import Globs
 
 _NAMES = (
@@ -14,8 +13,6 @@ _NAMES = (
     "**/.aws/credentials",
     "!**/*.{example,sample,template,dist}",
 )
-_PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----(?:\s|\\[nr]){1,20}(?:[A-Za-z0-9+/]{40}|Proc-Type)")
-_LONGEST_MATCH = 200
 
 
 class SecretFilter:
@@ -28,11 +25,6 @@ class SecretFilter:
         return any(globs.matches(path) for globs in self._name_patterns)
 
 
-def contains_private_key(chunks: Iterable[bytes]) -> bool:
-    """Whether the content has a PEM private key in it, even one that starts in one chunk and goes on in the next."""
-    previous_end = b""
-    for chunk in chunks:
-        if _PRIVATE_KEY.search(previous_end + chunk):
-            return True
-        previous_end = (previous_end + chunk)[-_LONGEST_MATCH:]
-    return False
+def may_hold_secret(repo: Repository, path: str, blob: str) -> bool:
+    """Whether the content has a secret, or is too large to search for one."""
+    return repo.size(blob) > MAX_SEARCHED_BYTES or has_secret(path, repo.read(blob))

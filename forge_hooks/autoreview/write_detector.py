@@ -1,12 +1,14 @@
 """Detects that a reviewer wrote to its copy or to the repository, even if it then restored the content."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
 from forge_hooks.errors import CannotCheckError
-from forge_hooks.git.locate import locate
+from forge_hooks.git.disk import NEVER_REWRITTEN, stamp_of, walk
+from forge_hooks.git.locate import STATE_FOLDER, locate
 from forge_hooks.git.objects import decode_name
 from forge_hooks.git.repository import Repository
 from forge_hooks.git.worktree import staged_changes
@@ -14,7 +16,7 @@ from forge_hooks.policy.model import Policy
 from forge_hooks.review.store.layout import STORE_REF
 from forge_hooks.scope.classifier import Classifier
 
-_IN_GIT_DIRECTORY = ("hooks", "config", "config.worktree", "info", "forge-hooks/bin", "forge-hooks/tasks/open")
+_OF_ONE_WORK_TREE = ("config.worktree", f"{STATE_FOLDER}/tasks/open")
 _FOLDER_PREFIX = "its copy of the folder"
 
 _State = dict[str, object]
@@ -31,12 +33,17 @@ class WriteDetector:
         self._repo, self._copy = repo, copy
         self._classifier = Classifier(policy.scope._replace(forbidden=()), ignore_case=repo.ignore_case)
         self._store_tip = repo.ref(STORE_REF)
+        self._branch = repo.current_branch()
+        self._were_elsewhere = set(self._branches_of_other_work_trees())
+        self._switches = self._switches_in_other_work_trees()
         self._before = self._read_state()
 
     def changes(self) -> list[str]:
         """The names of everything that has been written since the detector was created."""
         before, after = self._before, self._read_state()
-        checked_out_elsewhere = set(self._branches_of_other_work_trees())
+        checked_out_elsewhere = {*self._were_elsewhere, *self._branches_of_other_work_trees()}
+        for switch in self._switches_in_other_work_trees() - self._switches:
+            checked_out_elsewhere |= {f"refs/heads/{name}" for name in switch.split()[-3::2] if name != self._branch}
         names = {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}
         names -= checked_out_elsewhere | ({STORE_REF} if self._store_only_grew() else set())
         # A folder changes along with its files. Name it only if no file changed, as when one was added and deleted.
@@ -46,27 +53,36 @@ class WriteDetector:
         repo = self._repo
         # Read git first: that imports modules, whose bytecode may be cached in the work tree.
         state = self._git_state()
-        for file in _walk(self._copy):
-            name = file.relative_to(self._copy).as_posix()
-            state[f"{_FOLDER_PREFIX} {name}/" if file.is_dir() else f"its copy of {name}"] = _file_state(file)
-        for top in (folder / name for folder in {repo.git_dir, repo.common_dir} for name in _IN_GIT_DIRECTORY):
-            state |= {str(file): _file_state(file) for file in _walk(top) if not file.is_dir()}
-        return state | self._work_tree_state()
-
-    def _work_tree_state(self) -> _State:
-        root, state = self._repo.work_dir, _State()
-        for name, subfolders, files in os.walk(root) if root else ():
-            folder = Path(name)
-            if folder == self._copy or (".git" in files and folder != root and self._is_linked_work_tree(folder)):
-                subfolders.clear()
+        for folder in walk(self._copy):
+            state[f"{_FOLDER_PREFIX} {folder.prefix or './'}"] = _stamp(folder.location)
+            state |= {f"its copy of {path}": _stamp(file) for path, file in folder.files.items()}
+        shared = (repo.common_dir / name for name in NEVER_REWRITTEN if name not in _OF_ONE_WORK_TREE)
+        for top in {*shared, *(repo.git_dir / name for name in NEVER_REWRITTEN)}:
+            state[str(top)] = "" if top.is_dir() else _stamp(top)
+            state |= {file.path: _stamp(file) for folder in walk(top) for file in folder.files.values()}
+        state[str(repo.common_dir / "config")] = self._settings()
+        for folder in walk(repo.work_dir) if repo.work_dir else ():
+            here = Path(folder.location)
+            is_linked = folder.prefix and folder.has(".git") and self._is_linked_work_tree(here)
+            if is_linked or here in (self._copy, repo.git_dir):
+                folder.subfolders.clear()
                 continue
-            subfolders[:] = (sub for sub in subfolders if sub != ".git" and folder / sub != self._repo.git_dir)
-            links = [sub for sub in subfolders if os.path.islink(folder / sub)]
-            prefix = f"{folder.relative_to(str(root)).as_posix()}/".removeprefix("./")
-            for file in (*files, *links):
-                if self._classifier.classify(prefix + file) != "environment":
-                    state[prefix + file] = _file_state(os.path.join(name, file))
+            folder.subfolders.pop(f"{folder.prefix}.git", None)
+            watched = (path for path in folder.files if self._classifier.classify(path) != "environment")
+            state |= {path: _stamp(folder.files[path]) for path in watched}
         return state
+
+    def _settings(self) -> list[str]:
+        """Git's settings, without where other branches push and pull: a first push from any work tree writes that."""
+        lines, is_other_branch = [], False
+        with suppress(OSError):
+            for line in decode_name((self._repo.common_dir / "config").read_bytes()).splitlines():
+                if "[" in line:
+                    branch = re.fullmatch(r'\[branch "([^"]*)"\]', line.strip())
+                    is_other_branch = branch is not None and branch[1] != self._branch
+                if not is_other_branch:
+                    lines.append(line)
+        return lines
 
     def _is_linked_work_tree(self, folder: Path) -> bool:
         location = locate(folder)
@@ -82,11 +98,22 @@ class WriteDetector:
                 state["the index"] = repo.work_dir and staged_changes(repo, repo.head())
             return state
 
-    def _branches_of_other_work_trees(self) -> Iterator[str]:
+    def _other_git_dirs(self) -> set[Path]:
         repo = self._repo
-        for folder in {repo.common_dir, *(repo.common_dir / "worktrees").glob("*")} - {repo.git_dir}:
+        return {repo.common_dir, *(repo.common_dir / "worktrees").glob("*")} - {repo.git_dir}
+
+    def _branches_of_other_work_trees(self) -> Iterator[str]:
+        for folder in self._other_git_dirs():
             with suppress(OSError):
                 yield decode_name((folder / "HEAD").read_bytes()).strip().removeprefix("ref: ")
+
+    def _switches_in_other_work_trees(self) -> set[str]:
+        """The lines of their reflogs that end in "moving from A to B"."""
+        lines: list[str] = []
+        for folder in self._other_git_dirs():
+            with suppress(OSError):
+                lines += decode_name((folder / "logs" / "HEAD").read_bytes()).splitlines()
+        return {line for line in lines if "\tcheckout: moving from " in line}
 
     def _store_only_grew(self) -> bool:
         now = self._repo.ref(STORE_REF)
@@ -95,16 +122,5 @@ class WriteDetector:
         )
 
 
-def _walk(top: Path) -> Iterator[Path]:
-    yield top
-    for folder, subfolders, files in os.walk(top):
-        yield from (Path(folder, name) for name in (*subfolders, *files))
-
-
-def _file_state(file: Path | str) -> object:
-    """The metadata that any write changes. None if the file does not exist."""
-    try:
-        status = os.lstat(file)
-    except OSError:
-        return None
-    return status.st_mode, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+def _stamp(path: str | os.PathLike[str]) -> str:
+    return stamp_of(path, follow_links=False)

@@ -4,24 +4,18 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-_FLAG = re.compile(
-    r"--(allow-)?dangerously.*|--(not-so-)?yolo|--full-auto|--yes-always|--allow-all(-tools)?"
-    r"|--approve-for-me|--assisted-approval"
-)
-# These values mean nothing else, so they are refused after any option.
-_MODE = re.compile(r"(\S*=|-s)?(bypassPermissions|acceptEdits|auto_edit|workspace-write|danger-full-access|yolo)")
+from forge_hooks.policy.agents import AGENTS
+
+_AIDERS_FLAG = "--yes-always"  # Aider has no hooks, and so no row.
+_FLAG = re.compile("|".join([_AIDERS_FLAG, *(flag for agent in AGENTS.values() for flag in agent.writing_flags)]))
+_MODES = "|".join(mode for agent in AGENTS.values() for mode in agent.writing_modes)
+_MODE = re.compile(rf"(\S*=|-s)?({_MODES})")
 _MODE_IN_JSON_SETTINGS = re.compile(r"defaultMode\s*:\s*(bypassPermissions|acceptEdits|auto)\b")
 _TOOL_LIST = re.compile(r"--(allowed-?tools|allow-tool|tools)", re.IGNORECASE)
+_TOOLS = [tool for agent in AGENTS.values() for tool in agent.writing_tools]
+# A name that is an everyday word, such as `default`, must be a whole item of the list.
 _WRITING_TOOL = re.compile(
-    r"\b(Write|(Multi|Notebook)?Edit|Bash|PowerShell)\b"  # Claude Code
-    r"|\b(write_file|run_shell_command|(Shell|Edit|WriteFile)Tool)\b"  # Gemini CLI
-    # Claude's `default`, Gemini's `replace` and Copilot's two are everyday words, so they must be whole items.
-    r"|(^|,\s*)(default|replace|write|shell)(?=$|[,(])"
-)
-# Other programs use these flags for other things, as in `npx -y`, so they count only after the agent's name.
-_FLAGS_OF_ONE_PROGRAM = (
-    (re.compile(r"gemini(-cli)?"), re.compile(r"--y|-[a-z]{0,3}y[a-z]{0,3}")),
-    (re.compile(r"cursor-agent|agent"), re.compile(r"--force|-p?fp?")),
+    "|".join(rf"(^|,\s*){tool}(?=$|[,(])" if re.fullmatch("[a-z]+", tool) else rf"\b{tool}\b" for tool in _TOOLS)
 )
 _AROUND_PROGRAM_NAME = re.compile(r"\A.*[/\\]|(@[\w.-]+|\.(exe|cmd|ps1|js))\Z")
 _SHELL = re.compile(r"(ba|da|k|z)?sh|pwsh|powershell|cmd")
@@ -29,13 +23,26 @@ _SHELL = re.compile(r"(ba|da|k|z)?sh|pwsh|powershell|cmd")
 
 def writing_flag(command: Sequence[str]) -> str | None:
     """The first argument that is known to let an agent write, or None."""
+    return next((flag for words in _simple_commands(command) for flag in _writing_flags(words)), None)
+
+
+def mistaken_limit(command: Sequence[str]) -> tuple[str, str] | None:
+    """A flag that lists tools and leaves the agent all its others, with the flag that would take those away."""
+    for program, mistaken, limiting in filter(None, (agent.tool_flags for agent in AGENTS.values())):
+        for words in _simple_commands(command):
+            options = [word.partition("=")[0] for word in words]
+            if limiting not in options and any(re.fullmatch(program, _program_name(word)) for word in words):
+                for option in filter(re.compile(mistaken).fullmatch, options):
+                    return option, limiting
+    return None
+
+
+def _simple_commands(command: Sequence[str]) -> list[list[str]]:
     words = [re.sub(r"[\"']", "", word) for word in command]
     if any(_SHELL.fullmatch(_program_name(word)) for word in words):
         commands = [part.split() for part in re.split(r"[;|&`\n]|\$\(", " ".join(words).replace("\\\n", " "))]
-        commands = [[word.rstrip(")") for word in part] for part in commands]
-    else:
-        commands = [words]
-    return next((flag for part in commands for flag in _writing_flags(part)), None)
+        return [[word.rstrip(")") for word in part] for part in commands]
+    return [words]
 
 
 def _writing_flags(words: list[str]) -> Iterator[str]:
@@ -51,9 +58,9 @@ def _writing_flags(words: list[str]) -> Iterator[str]:
             yield f"{option} with {mode[1]}"
         elif _TOOL_LIST.fullmatch(option) and (tool := _WRITING_TOOL.search(",".join(values))):
             yield f"{option} {tool[0].strip(', ')}"
-        for program, flag in _FLAGS_OF_ONE_PROGRAM:
-            if program.fullmatch(_program_name(word)):
-                yield from (later for later in rest if flag.fullmatch(later.partition("=")[0]))
+        for program, flag in filter(None, (agent.flags_after_program for agent in AGENTS.values())):
+            if re.fullmatch(program, _program_name(word)):
+                yield from (later for later in rest if re.fullmatch(flag, later.partition("=")[0]))
 
 
 def _program_name(word: str) -> str:

@@ -7,16 +7,15 @@ import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from forge_hooks.audit import render
-from forge_hooks.audit.branch import LandedBranch
-from forge_hooks.audit.selection import select_commits
-from forge_hooks.audit.steps import Step, audit_steps
+from forge_hooks.audit.branch import LandedBranch, select_commits
+from forge_hooks.audit.steps import audit_steps
 from forge_hooks.cli.parser import set_examples
-from forge_hooks.cli.reporting import say, write
+from forge_hooks.cli.reporting import add_format_option, say, write
 from forge_hooks.errors import CannotCheckError
 from forge_hooks.git.branches import STORE_BRANCH
 from forge_hooks.git.repository import Repository
-from forge_hooks.git.single_branch import fetch_all_branches_fix
+from forge_hooks.git.revisions import fetch_all_branches_fix
+from forge_hooks.output import audit as render
 from forge_hooks.output.progress import progress
 from forge_hooks.output.text import wants_colour
 from forge_hooks.policy.load import load_named_policy
@@ -31,9 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--since", type=_parse_time, metavar="DATE", help="start at this day or time, such as 2026-01-31"
     )
     parser.add_argument("--policy", metavar="FILE", help="say what this policy would have refused")
-    parser.add_argument(
-        "--format", choices=("text", "json", "csv"), default="text", help="how to report (default: text)"
-    )
+    add_format_option(parser, ("text", "json", "csv"))
     set_examples(parser, "audit", "audit v1.0..v1.1 --format csv", "audit --policy forge-hooks.toml --since 2026-01-31")
 
 
@@ -51,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
     return int(render.status_of(steps) == "refused")
 
 
-def _mention_missing_records(branch: LandedBranch, steps: Sequence[Step]) -> None:
+def _mention_missing_records(branch: LandedBranch, steps: Sequence[render.Step]) -> None:
     """The audit is offline, so it has only the records that were fetched."""
     if all(step.review.result == "not-required" for step in steps):
         return

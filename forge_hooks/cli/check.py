@@ -2,17 +2,17 @@
 
 import argparse
 
-from forge_hooks.cli.options import (
+from forge_hooks.cli.parser import (
     add_allow_option,
     add_mode_options,
     add_only_option,
     add_policy_option,
     add_verify_options,
+    set_examples,
 )
-from forge_hooks.cli.parser import set_examples
 from forge_hooks.cli.reporting import add_format_option, print_report
-from forge_hooks.engine import pipeline
-from forge_hooks.engine.run import run_checks
+from forge_hooks.engine.options import Options
+from forge_hooks.engine.pipeline import run_checks
 from forge_hooks.git.repository import Repository
 from forge_hooks.output.progress import progress
 from forge_hooks.policy.load import load_named_policy
@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
     with progress("checking"):
         repo = Repository()
         policy = load_named_policy(args.policy, repo.shared_state_dir)
-        options = pipeline.Options(
+        options = Options(
             args.only, tuple(args.allow), policy, verify=args.verify, list_dependencies=args.format == "github"
         )
         report = run_checks(

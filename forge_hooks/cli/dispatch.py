@@ -13,15 +13,17 @@ from forge_hooks.errors import as_forge_error
 from forge_hooks.version import __version__
 
 COMMANDS = {
-    "init": "write forge-hooks.toml from what the repository uses, and install the hooks",
+    "init": "write forge-hooks.toml, or add the sources in use that it lacks, and install the hooks",
     "install": "install the git hooks, the server's hook or an agent's hooks",
     "uninstall": "remove the hooks, and put back those that were there before",
-    "allow": "add a trusted source, or an exception for one package, to the policy",
+    "allow": "add a trusted source, or an exception for packages or paths, to the policy",
     "reviewer": "add, remove or list reviewers",
+    "policy": "show the policy, or share one between repositories",
     "check": "check a change with all three gates",
     "lockfiles": "audit whole lockfiles",
-    "deps": "list the packages that a change adds, removes or alters",
+    "deps": "list the packages that a change adds, removes or alters; list them all, or find one",
     "task": "keep a piece of work within its scope",
+    "undo": "put back uncommitted work that an agent's command discarded",
     "review": "show, sign and share reviews",
     "audit": "say who approved each change on a branch, and what got past the gates",
     "doctor": "look for problems in the set-up",

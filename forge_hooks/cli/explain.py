@@ -5,7 +5,7 @@ import textwrap
 
 from forge_hooks.cli.parser import set_examples
 from forge_hooks.cli.reporting import say
-from forge_hooks.codes import CODES
+from forge_hooks.codes.table import CODES
 from forge_hooks.errors import UsageError
 from forge_hooks.util.text import closest
 

@@ -5,28 +5,30 @@ import os
 import sys
 
 from forge_hooks.cli.reporting import print_report
-from forge_hooks.engine import pipeline
-from forge_hooks.engine.run import run_checks
+from forge_hooks.codes.review import REVIEW_MISSING, REVIEW_STALE
+from forge_hooks.engine.options import Options
+from forge_hooks.engine.pipeline import check_push, run_checks
 from forge_hooks.errors import CannotCheckError, UsageError
-from forge_hooks.findings import Report, combine
+from forge_hooks.findings import Fix, Report, combine
 from forge_hooks.git.repository import Repository
 from forge_hooks.output.progress import progress
 from forge_hooks.tasks.current import open_task_scope
+from forge_hooks.util.terminal import is_terminal
 
-_AWAITING_APPROVAL = ("review-missing", "review-stale")
+_AWAITING_APPROVAL = (REVIEW_MISSING, REVIEW_STALE)
 _MAX_INPUT_BYTES = 256 << 20  # About two million refs.
 
 
 def run_git_hook(args: argparse.Namespace) -> int:
     """Check what git is about to commit, push or receive, and return the exit code."""
-    options = pipeline.Options(args.only, tuple(args.allow), list_dependencies=args.format == "github")
+    options = Options(args.only, tuple(args.allow), list_dependencies=args.format == "github")
     with progress("checking"):
         report = _check_for_hook(Repository(), args, options)
     # Standard output belongs to git, as in `git push --porcelain`.
     return print_report(report, args.format, sys.stderr)
 
 
-def _check_for_hook(repo: Repository, args: argparse.Namespace, options: pipeline.Options) -> Report:
+def _check_for_hook(repo: Repository, args: argparse.Namespace, options: Options) -> Report:
     if args.hook == "framework":
         return _check_under_framework(repo, options)
     if args.hook not in ("pre-push", "pre-receive"):
@@ -34,12 +36,12 @@ def _check_for_hook(repo: Repository, args: argparse.Namespace, options: pipelin
     from forge_hooks.events import git_hooks
 
     if args.hook == "pre-push":
-        return pipeline.check_push(git_hooks.pre_push(repo, _read_pushed_refs(), args.remote, args.url), options)
-    return pipeline.check_push(git_hooks.pre_receive(repo, _read_pushed_refs()), options)
+        return check_push(git_hooks.pre_push(repo, _read_pushed_refs(), args.remote, args.url), options)
+    return check_push(git_hooks.pre_receive(repo, _read_pushed_refs()), options)
 
 
 def _read_pushed_refs() -> bytes:
-    if sys.stdin is None or sys.stdin.isatty():
+    if sys.stdin is None or is_terminal(sys.stdin):
         raise UsageError(
             "this hook reads the pushed refs from standard input, and there is none",
             "let git run it, or check a range: forge-hooks check --range origin/main..HEAD",
@@ -54,14 +56,14 @@ def _read_pushed_refs() -> bytes:
     return bytes(data)
 
 
-def _check_under_framework(repo: Repository, options: pipeline.Options) -> Report:
+def _check_under_framework(repo: Repository, options: Options) -> Report:
     """The framework runs one command at every stage, so its variables have to say what to check."""
-    from forge_hooks.events import framework
+    from forge_hooks.events import git_hooks
 
-    if push := framework.current_push(repo):
-        return pipeline.check_push(push, options)
-    revisions = framework.given_range()
-    if not revisions and framework.is_committing():
+    if push := git_hooks.framework_push(repo):
+        return check_push(push, options)
+    revisions = git_hooks.framework_range()
+    if not revisions and git_hooks.is_committing():
         return run_checks(repo, "staged", options, open_task_scope)
     from forge_hooks.events.ci import on_known_service
 
@@ -77,12 +79,12 @@ def _check_under_framework(repo: Repository, options: pipeline.Options) -> Repor
     return _with_advice_for_lint_job(report, options) if mode == "ci" else report
 
 
-def _with_advice_for_lint_job(report: Report, options: pipeline.Options) -> Report:
+def _with_advice_for_lint_job(report: Report, options: Options) -> Report:
     """A job that runs every linter would stay red until someone approves, and hide what the linters found."""
     hook_id = "forge-review" if options.only == ("review",) else "forge-hooks"
     advice = f"to leave review to a job of its own, run `forge-hooks check --ci` there and set SKIP={hook_id} here"
     findings = (
-        finding._replace(fix=f"{finding.fix}; {advice}") if finding.code in _AWAITING_APPROVAL else finding
+        finding._replace(remedy=Fix(f"{finding.fix}; {advice}")) if finding.code in _AWAITING_APPROVAL else finding
         for finding in report.findings
     )
     return report._replace(findings=tuple(findings))

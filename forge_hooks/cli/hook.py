@@ -2,8 +2,7 @@
 
 import argparse
 
-from forge_hooks.cli.options import add_allow_option, add_only_option
-from forge_hooks.cli.parser import add_command, set_examples
+from forge_hooks.cli.parser import add_allow_option, add_command, add_only_option, set_examples
 from forge_hooks.cli.reporting import add_format_option
 from forge_hooks.policy.agents import AGENTS
 

@@ -5,6 +5,7 @@ It imports only built-in modules until it can catch Ctrl-C.
 
 import atexit
 import gc
+import io
 import os
 import sys
 
@@ -34,10 +35,20 @@ def main(argv: list[str] | None = None) -> int:
         from forge_hooks import git
 
         git.load_certificates = False
+        if sys.platform == "win32":
+            _write_as_git_does()
         return _run(sys.argv[1:] if argv is None else list(argv))
     except KeyboardInterrupt:
         print("forge-hooks: interrupted", file=sys.stderr)
         return _INTERRUPTED
+
+
+def _write_as_git_does() -> None:
+    """Windows's Python gives a pipe or file the ANSI code page and CRLF. Agents, Git Bash and CI logs read UTF-8."""
+    encoding = None if os.environ.get("PYTHONIOENCODING") else "utf-8"
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding=encoding, errors="backslashreplace", newline="\n")
 
 
 def _run(words: list[str]) -> int:

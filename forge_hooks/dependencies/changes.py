@@ -4,13 +4,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
+from forge_hooks.dependencies.behaviour.files import kind_of
 from forge_hooks.dependencies.diff import PackageDiff, diff_packages
 from forge_hooks.dependencies.display import displayable
-from forge_hooks.dependencies.ecosystems import REQUIREMENTS, Ecosystem, format_of
+from forge_hooks.dependencies.ecosystems import GITMODULES, REQUIREMENTS, Ecosystem, format_of
 from forge_hooks.dependencies.includes import is_watched
+from forge_hooks.dependencies.links import has_moved_submodule
 from forge_hooks.dependencies.model import Lockfile
 from forge_hooks.dependencies.reading import LockfileSet
 from forge_hooks.dependencies.rows import LockfileRows, PackageNames
+from forge_hooks.dependencies.scripts import is_script
 from forge_hooks.findings import ChangeKind, DependencyChange, DependencyDiff, Mark, UnreadableLockfile
 from forge_hooks.policy.model import Policy
 from forge_hooks.util.globs import Globs
@@ -18,7 +21,16 @@ from forge_hooks.util.globs import Globs
 if TYPE_CHECKING:
     from forge_hooks.change import Change
 
-_MARKS_BY_RISK: tuple[Mark, ...] = ("hash", "source", "install-script", "new-package", "major")
+_MARKS_BY_RISK: tuple[Mark, ...] = (
+    "guard-weakened",
+    "hash",
+    "source",
+    "runs-automatically",
+    "install-script",
+    "exemption",
+    "new-package",
+    "major",
+)
 _KINDS_BY_RISK: tuple[ChangeKind, ...] = ("downgraded", "added", "upgraded", "changed", "removed")
 
 
@@ -55,14 +67,27 @@ class ChangedLockfiles:
     def pairs(self) -> dict[str, tuple[Lockfile | None, Lockfile | None]]:
         """Each lockfile before and after, by path. None stands for an absent file."""
         formats = {path: format_of(path) for path in self._changed}
+        scripts = {}
         paths = [path for path, file_format in formats.items() if file_format and not file_format.is_settings]
-        pairs = {path: (self._before.get(path, self._after.get(path)), self._after.get(path)) for path in paths}
+        for path in (path for path in formats if path.endswith(".py")):
+            sides = self._before, self._after
+            old_script, new_script = (side.get(path) if is_script(side.snapshot, path) else None for side in sides)
+            scripts[path] = old_script, new_script
+        if has_moved_submodule(self._after.snapshot, self._changed):
+            paths.append(GITMODULES)
+        pairs = {path: (self._before.get(path), self._after.get(path)) for path in paths} | scripts
         if REQUIREMENTS in formats.values() or any(is_watched(path) for path in formats if not formats[path]):
-            old, new = map(_included_files, (self._before, self._after))
+            old, new = self._before.included, self._after.included
             for path in sorted(old.keys() | new.keys()):
                 if path in formats or (path in old) != (path in new):
                     pairs[path] = old.get(path), new.get(path)
         return {path: pair for path, pair in pairs.items() if any(pair)}
+
+    def sides_of(self, path: str) -> tuple[Lockfile | None, Lockfile | None]:
+        """Like `pairs`, but for a manifest or a settings file too."""
+        if path in self.pairs or not format_of(path):
+            return self.pairs.get(path, (None, None))
+        return self._before.get(path), self._after.get(path)
 
     def diff(self) -> DependencyDiff:
         changes: list[DependencyChange] = []
@@ -73,6 +98,10 @@ class ChangedLockfiles:
             # If one side cannot be read, all packages of the other would seem to be added or removed.
             if not any(lock and lock.unreadable for lock in (old, new)):
                 changes += (change for _, change in self.packages_of(path) if change)
+        if settings := list(filter(kind_of, self._changed)):
+            from forge_hooks.dependencies.behaviour.changes import BehaviourChange
+
+            changes += BehaviourChange(self._before, self._after, settings).rows()
         return DependencyDiff(by_risk(changes), tuple(unreadable))
 
     def packages_of(self, path: str) -> Iterator[tuple[PackageDiff, DependencyChange | None]]:
@@ -86,18 +115,12 @@ class ChangedLockfiles:
                 yield from file.index_changes(diff)
 
     def _read_base(self, ecosystem: Ecosystem) -> PackageNames:
-        locks = self._before.find(lambda file_format: file_format in ecosystem.formats and not file_format.is_settings)
-        return PackageNames(locks)
-
-
-def _included_files(lockfiles: LockfileSet) -> dict[str, Lockfile]:
-    """The files that are lockfiles only because a requirements file includes them."""
-    locks = lockfiles.find(lambda file_format: file_format == REQUIREMENTS)
-    return {lock.path: lock for lock in locks if not format_of(lock.path)}
+        locks = self._before.find(lambda each: ecosystem.is_in(each) and not each.is_settings)
+        return PackageNames(locks, ecosystem)
 
 
 def _why_incomplete(old: Lockfile | None, new: Lockfile | None) -> str | None:
     for lock, when in ((new, ""), (old, "before the change, ")):
-        if lock and (cause := lock.unreadable.cause if lock.unreadable else lock.unsupported):
-            return when + cause
+        if lock and lock.why_incomplete:
+            return when + lock.why_incomplete
     return None

@@ -29,8 +29,7 @@ def diff_packages(old: Lockfile | None, new: Lockfile | None) -> list[PackageDif
         return []
     sides = [side.artifacts if side else [] for side in (old, new)]
     # Most packages are the same on both sides, and comparing whole sets is the quickest way to leave those out.
-    shared = set(map(id, sides[0])) & set(map(id, sides[1]))
-    contents = [{_named_content(each) for each in side if id(each) not in shared} for side in sides]
+    contents = [set(map(_named_content, side)) for side in sides]
     names = {entry[0] for entry in contents[0] ^ contents[1]}
     gains_script = new.with_install_script - old.with_install_script if old and new else set()
     name_key = cache(lock.format.ecosystem.name_key)

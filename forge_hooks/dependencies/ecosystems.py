@@ -13,6 +13,7 @@ from forge_hooks.dependencies.naming import (
     nuget_release,
     python_name,
     python_release,
+    split_host,
 )
 
 VersionOrder = Literal["semver", "pep440", "rubygems", "composer", "maven", "nuget", "conda"]
@@ -26,6 +27,8 @@ class NamePattern(NamedTuple):
     """Takes the names of the parent folder and of a file with one of the suffixes, in lower case."""
     folders: tuple[str, ...] = ("",)
     """The path of the file's folder must end in one of these."""
+    prefixes: tuple[str, ...] = ()
+    """A name that starts with one of these needs no suffix."""
 
 
 class Format(NamedTuple):
@@ -49,14 +52,14 @@ class Format(NamedTuple):
     """False if the package manager ends a line only at a line feed."""
     may_be_utf16: bool = False
     """Its package manager reads UTF-16 and UTF-32 too, if the file has a byte-order mark."""
-    may_be_link: bool = False
-    """Projects often share one such file through symlinks, so a link to a checked file of this format is followed."""
-    tolerates_base_sources: bool = False
-    """An `allow` list may be older than our support for it, so a source that the base uses is a warning at most."""
     manifests: tuple[str, ...] = ()
     """The files that a lockfile is made from, by their path from its folder. `*.csproj` is any with that ending."""
     is_replaceable: bool = True
     """False if no other lockfile of its ecosystem does its job."""
+    has_references: bool = False
+    """It refers to what is fetched by tag, commit or digest, among much else that a reviewer has to read."""
+    also_refers_to: tuple[str, ...] = ()
+    """The other ecosystems that its references can belong to."""
 
     @property
     def ecosystem(self) -> "Ecosystem":
@@ -67,7 +70,7 @@ class Ecosystem(NamedTuple):
     """The package managers that share one public registry and one set of package names."""
 
     purl_type: str
-    """Its type in a package URL. That type's definition, if there is one, names the public registry."""
+    """Its type in a package URL. That type's definition names the public registry. Else a name of our own."""
     formats: tuple[Format, ...]
     other_public_registries: tuple[str, ...] = ()
     """Public addresses that the definition does not give."""
@@ -85,22 +88,42 @@ class Ecosystem(NamedTuple):
     """Whether a registry's file at this path can belong to the package and version."""
     has_release_files: bool = False
     """A version has several named files, such as wheels, and can gain more after it is published."""
-    registry_serves_files: bool = False
-    """The public registry serves downloads itself, so one lockfile can have them from it and from the file host."""
     registry: str = ""
     """The module of `registry/protocols` that asks its registries. Empty if they cannot be asked."""
     has_registry: bool = True
-    """False if its packages are git repositories, which are then trusted by owner."""
+    """False if it has no one public registry. Its git repositories are then trusted by owner."""
+    names_have_hosts: bool = False
+    """A name can start with a host. The same name on another host is then the same package, from another source."""
+    has_packages: bool = True
+    """False if its files only refer to other ecosystems' packages."""
+    has_own_host: bool = False
+    """The host that serves the repository counts as public."""
+    is_judged_by_address: bool = False
+    """A source that the base had is not judged again when only the commit moves."""
+
+    @property
+    def manifest_format(self) -> Format:
+        """go.mod and pyproject.toml are settings files too."""
+        return next(each for each in sorted(self.formats, key=lambda each: not each.is_manifest) if each.is_settings)
+
+    def is_in(self, file_format: Format) -> bool:
+        """Whether a file of this format can have its packages."""
+        return file_format in self.formats or self.purl_type in file_format.also_refers_to
 
     def name_key(self, name: str) -> str:
         """Equal for two names exactly if they are the same package."""
+        if self.names_have_hosts:
+            name = split_host(name)[1].removeprefix("library/")
         return name if self.names_differ_by_case else self.normalize_name(name)
+
+
+REQUIREMENTS_FOLDERS = ("requirements", "constraints")
 
 
 def _is_requirements_file(folder: str, name: str) -> bool:
     if name.endswith(".lock"):
         return name.startswith("requirements")
-    if folder in ("requirements", "constraints") and not name.startswith(("readme", "license", "cmakelists")):
+    if folder in REQUIREMENTS_FOLDERS and not name.startswith(("readme", "license", "cmakelists")):
         return True
     return "requirements" in name or "constraints" in name
 
@@ -115,13 +138,48 @@ def _is_explicit_conda_list(folder: str, name: str) -> bool:
     )
 
 
-_lockfile = partial(Format, tolerates_base_sources=True, may_be_link=True)
-_settings = partial(_lockfile, is_settings=True)
-_manifest = partial(_settings, is_manifest=True)
+def _is_dockerfile(folder: str, name: str) -> bool:
+    """Tools that read Dockerfiles have source files and pages of that name."""
+    return name.rpartition(".")[2] not in _NOT_DOCKERFILES.split()
 
+
+def _is_compose_file(folder: str, name: str) -> bool:
+    return name.startswith(("compose.", "compose-", "podman-compose")) or "docker-compose" in name
+
+
+def _is_gitlab_pipeline(folder: str, name: str) -> bool:
+    return "gitlab-ci" in name or folder == ".gitlab-ci"
+
+
+def _is_other_pipeline(folder: str, name: str) -> bool:
+    is_named = name.rpartition(".")[0] in (".drone", ".woodpecker", "bitbucket-pipelines")
+    return is_named or folder in (".circleci", ".woodpecker")
+
+
+def _is_agent_settings(folder: str, name: str) -> bool:
+    return (folder, name) in ((".gemini", "settings.json"), (".codex", "config.toml"))
+
+
+_settings = partial(Format, is_settings=True)
+_manifest = partial(_settings, is_manifest=True)
+_references = partial(Format, has_references=True, may_be_utf16=True)
+_reference_ecosystem = partial(Ecosystem, has_registry=False, names_have_hosts=True)
 
 _PACKAGE_JSON = ("package.json",)
 _PYPROJECT = ("pyproject.toml",)
+_INSTALLED_BY_COMMANDS = ("image", "pypi", "npm", "golang", "cargo", "gem")
+_YAML = (".yml", ".yaml")
+_NOT_DOCKERFILES = (
+    "c cpp cs css dockerignore erl ex gif go golden gz h hs html ico java jpg js json jsx kt lock lua md mdx mjs nix "
+    "pdf php png py pyc pyi rb rs rst scala scm sh snap so svg swift toml ts tsx txt vim wasm webp xml yaml yml zip"
+)
+_PUBLIC_IMAGE_REGISTRIES = (
+    "docker.io ghcr.io quay.io gcr.io mirror.gcr.io k8s.gcr.io registry.k8s.io mcr.microsoft.com public.ecr.aws "
+    "registry.gitlab.com codeberg.org cgr.dev dhi.io nvcr.io lscr.io docker.elastic.co container-registry.oracle.com "
+    "registry.access.redhat.com registry.redhat.io registry.fedoraproject.org registry.opensuse.org registry.suse.com"
+)
+
+GITMODULES = ".gitmodules"
 
 REQUIREMENTS = Format(
     "formats.requirements:read",
@@ -130,6 +188,9 @@ REQUIREMENTS = Format(
     may_be_utf16=True,
 )
 """Also the format of any file that a requirements file includes."""
+
+SCRIPT = Format("references.script:read", has_references=True)
+"""It has no name of its own: see `scripts.py`."""
 
 ECOSYSTEMS = (
     Ecosystem(
@@ -152,8 +213,9 @@ ECOSYSTEMS = (
             Format(
                 "formats.pnpm:read",
                 ("pnpm-lock.yaml",),
+                NamePattern((".yaml",), lambda folder, name: name.startswith("pnpm-lock.")),
                 settings_files=(".npmrc", "pnpm-workspace.yaml"),
-                manifests=_PACKAGE_JSON,
+                manifests=(*_PACKAGE_JSON, "package.json5", "package.yaml"),
             ),
             Format(
                 "formats.bun:read", ("bun.lock",), settings_files=("bunfig.toml", ".npmrc"), manifests=_PACKAGE_JSON
@@ -165,16 +227,17 @@ ECOSYSTEMS = (
                 settings_files=(".npmrc",),
                 manifests=("deno.json", "deno.jsonc", *_PACKAGE_JSON),
             ),
-            Format("settings.node:read_npmrc", (".npmrc",), is_settings=True),
-            Format("settings.node:read_yarnrc", (".yarnrc",), is_settings=True),
-            Format("settings.node:read_yarnrc_yml", (".yarnrc.yml",), is_settings=True),
-            Format("settings.node:read_pnpm_workspace", ("pnpm-workspace.yaml",), is_settings=True),
-            Format("settings.node:read_bunfig", ("bunfig.toml",), is_settings=True),
+            _settings("settings.node:read_npmrc", (".npmrc",)),
+            _settings("settings.node:read_yarnrc", (".yarnrc",)),
+            _settings("settings.node:read_yarnrc_yml", (".yarnrc.yml",)),
+            _settings("settings.pnpm:read", ("pnpm-workspace.yaml",)),
+            _settings("settings.node:read_bunfig", ("bunfig.toml",)),
             _manifest("manifests.node:read", _PACKAGE_JSON),
+            _manifest("manifests.node:read_json5", ("package.json5",)),
+            _manifest("manifests.node:read_yaml", ("package.yaml",)),
         ),
         other_public_registries=("https://npm.jsr.io/",),
         is_file_of=is_npm_file_of,
-        registry_serves_files=True,
         names_differ_by_case=True,
         registry="npm",
     ),
@@ -189,7 +252,7 @@ ECOSYSTEMS = (
                 "formats.pdm:read",
                 ("pdm.lock",),
                 has_file_host=True,
-                settings_files=("pyproject.toml",),
+                settings_files=("pyproject.toml", "pdm.toml"),
                 manifests=_PYPROJECT,
             ),
             Format(
@@ -200,8 +263,9 @@ ECOSYSTEMS = (
             ),
             Format("formats.pipfile:read", ("pipfile.lock",), manifests=("Pipfile",)),
             REQUIREMENTS,
-            Format("settings.python:read_pyproject", ("pyproject.toml",), is_settings=True),
-            Format("settings.python:read_uv_toml", ("uv.toml",), is_settings=True),
+            _settings("settings.python:read_pyproject", ("pyproject.toml",)),
+            _settings("settings.python:read_uv_toml", ("uv.toml",)),
+            _settings("settings.python:read_pdm_toml", ("pdm.toml",)),
             _manifest("manifests.python:read_pipfile", ("pipfile",)),
         ),
         normalize_name=python_name,
@@ -215,7 +279,7 @@ ECOSYSTEMS = (
         "cargo",
         (
             Format("formats.cargo:read", ("cargo.lock",), manifests=("Cargo.toml",)),
-            Format("settings.cargo:read", (".cargo/config.toml", ".cargo/config"), is_settings=True),
+            _settings("settings.cargo:read", (".cargo/config.toml", ".cargo/config")),
             _manifest("manifests.cargo:read", ("cargo.toml",)),
         ),
         other_public_registries=("https://index.crates.io/", "https://github.com/rust-lang/crates.io-index"),
@@ -230,7 +294,7 @@ ECOSYSTEMS = (
                 NamePattern((".lock",), lambda folder, name: name.startswith("gemfile") or ".gemfile.lock" in name),
                 manifests=("Gemfile", "gems.rb"),
             ),
-            Format("settings.bundler:read", (".bundle/config",), is_settings=True),
+            _settings("settings.bundler:read", (".bundle/config",)),
             _manifest("manifests.bundler:read", ("gemfile", "gems.rb", "gemfile.next"), NamePattern((".gemfile",))),
         ),
         version_order="rubygems",
@@ -249,7 +313,7 @@ ECOSYSTEMS = (
         "golang",
         (
             Format("formats.go:read", ("go.sum", "go.work.sum"), manifests=("go.mod",)),
-            Format("settings.go:read", ("go.mod", "go.work"), is_settings=True),
+            _settings("settings.go:read", ("go.mod", "go.work")),
         ),
         names_differ_by_case=True,
         registry="go",
@@ -257,7 +321,7 @@ ECOSYSTEMS = (
     Ecosystem(
         "swift",
         (
-            _lockfile("formats.swift:read", ("package.resolved",), manifests=("Package.swift",)),
+            Format("formats.swift:read", ("package.resolved",), manifests=("Package.swift",)),
             _settings(
                 "settings.swift:read",
                 pattern=NamePattern(
@@ -270,7 +334,7 @@ ECOSYSTEMS = (
     Ecosystem(
         "nix",
         (
-            _lockfile("formats.nix:read", ("flake.lock",), manifests=("flake.nix",)),
+            Format("formats.nix:read", ("flake.lock",), manifests=("flake.nix",)),
             _settings("settings.nix:read_conf", ("nix.conf",)),
             _manifest("settings.nix:read_flake", ("flake.nix",)),
         ),
@@ -278,13 +342,14 @@ ECOSYSTEMS = (
             "https://cache.nixos.org/",
             "https://channels.nixos.org/",
             "https://releases.nixos.org/",
+            "https://github.com/NixOS/nixpkgs",
         ),
         has_registry=False,
     ),
     Ecosystem(
         "nuget",
         (
-            _lockfile(
+            Format(
                 "formats.nuget:read",
                 pattern=NamePattern((".lock.json",), lambda folder, name: name.startswith("packages.")),
                 settings_files=("nuget.config", "NuGet.config", "NuGet.Config"),
@@ -299,7 +364,7 @@ ECOSYSTEMS = (
     Ecosystem(
         "maven",
         (
-            _lockfile(
+            Format(
                 "formats.gradle:read_lock",
                 ("gradle.lockfile",),
                 pattern=NamePattern(
@@ -307,37 +372,46 @@ ECOSYSTEMS = (
                 ),
                 manifests=("build.gradle", "build.gradle.kts"),
             ),
-            _lockfile("formats.gradle:read_wrapper", ("gradle-wrapper.properties",)),
-            _lockfile(
+            Format("formats.gradle:read_wrapper", ("gradle-wrapper.properties",)),
+            Format(
                 "formats.gradle_verification:read",
                 ("verification-metadata.xml",),
                 may_be_utf16=True,
                 manifests=("../settings.gradle*", "../build.gradle*"),
                 is_replaceable=False,
             ),
+            _references("references.pom:read", ("pom.xml",)),
+            _references("references.gradle:read", pattern=NamePattern((".gradle", ".gradle.kts"))),
+        ),
+        other_public_registries=(
+            "https://repo1.maven.org/maven2/",
+            "https://maven.google.com/",
+            "https://dl.google.com/dl/android/maven2/",
+            "https://dl.google.com/android/maven2/",
+            "https://plugins.gradle.org/m2/",
         ),
         names_differ_by_case=True,
         version_order="maven",
     ),
     Ecosystem(
         "cocoapods",
-        (_lockfile("formats.cocoapods:read", ("podfile.lock",), manifests=("Podfile",)),),
+        (Format("formats.cocoapods:read", ("podfile.lock",), manifests=("Podfile",)),),
         names_differ_by_case=True,
         version_order="rubygems",
     ),
     Ecosystem(
         "pub",
-        (_lockfile("formats.dart:read", ("pubspec.lock",), manifests=("pubspec.yaml",)),),
+        (Format("formats.dart:read", ("pubspec.lock",), manifests=("pubspec.yaml",)),),
         other_public_registries=("https://pub.dev/",),
     ),
     Ecosystem(
         "hex",
-        (_lockfile("formats.mix:read", ("mix.lock",), lone_cr_ends_line=False, manifests=("mix.exs",)),),
+        (Format("formats.mix:read", ("mix.lock",), lone_cr_ends_line=False, manifests=("mix.exs",)),),
     ),
     Ecosystem(
         "terraform",
         (
-            _lockfile(
+            Format(
                 "formats.terraform:read",
                 (".terraform.lock.hcl",),
                 lone_cr_ends_line=False,
@@ -355,16 +429,14 @@ ECOSYSTEMS = (
     Ecosystem(
         "conda",
         (
-            _lockfile(
-                "formats.pixi:read", ("pixi.lock",), has_file_host=True, manifests=("pixi.toml", "pyproject.toml")
-            ),
-            _lockfile(
+            Format("formats.pixi:read", ("pixi.lock",), has_file_host=True, manifests=("pixi.toml", "pyproject.toml")),
+            Format(
                 "formats.conda_lock:read",
                 pattern=NamePattern((".yml", ".yaml"), _is_conda_lock),
                 has_file_host=True,
                 manifests=("environment.yml", "environment.yaml"),
             ),
-            _lockfile(
+            Format(
                 "formats.conda_lock:read_explicit",
                 pattern=NamePattern((".lock",), _is_explicit_conda_list),
                 has_file_host=True,
@@ -376,13 +448,95 @@ ECOSYSTEMS = (
         is_file_of=is_python_file_of,
         version_order="conda",
     ),
+    _reference_ecosystem(
+        "actions",
+        (
+            _references(
+                "references.workflow:read",
+                ("action.yml", "action.yaml"),
+                NamePattern(_YAML, folders=(".github/workflows", ".gitea/workflows", ".forgejo/workflows")),
+                also_refers_to=("image",),
+            ),
+            _references("references.actions_lock:read", ("actions.lock",)),
+            _references(
+                "references.gitlab:read", pattern=NamePattern(_YAML, _is_gitlab_pipeline), also_refers_to=("image",)
+            ),
+            _references(
+                "references.gitlab:read_included",
+                pattern=NamePattern(_YAML, folders=(".gitlab/ci",)),
+                also_refers_to=("image",),
+            ),
+        ),
+        other_public_registries=("github.com", "gitlab.com"),
+        has_own_host=True,
+    ),
+    _reference_ecosystem(
+        "image",
+        (
+            _references(
+                "references.dockerfile:read",
+                ("dockerfile", "containerfile"),
+                NamePattern(
+                    (".dockerfile", "-dockerfile", "_dockerfile", ".containerfile"),
+                    _is_dockerfile,
+                    prefixes=("dockerfile.", "dockerfile-", "dockerfile_", "containerfile.", "containerfile-"),
+                ),
+            ),
+            _references("references.compose:read", pattern=NamePattern(_YAML, _is_compose_file)),
+            _references("references.pipelines:read", pattern=NamePattern(_YAML, _is_other_pipeline)),
+            _references("references.devcontainer:read", ("devcontainer.json", ".devcontainer.json")),
+        ),
+        other_public_registries=tuple(_PUBLIC_IMAGE_REGISTRIES.split()),
+    ),
+    _reference_ecosystem(
+        "pre-commit",
+        (
+            _references(
+                "references.pre_commit:read",
+                (".pre-commit-config.yaml", ".pre-commit-config.yml", "prek.toml"),
+                also_refers_to=_INSTALLED_BY_COMMANDS,
+            ),
+        ),
+        other_public_registries=("github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "git.sr.ht"),
+    ),
+    Ecosystem(
+        "submodule",
+        (Format("references.submodules:read", (GITMODULES,), has_references=True, lone_cr_ends_line=False),),
+        has_registry=False,
+        is_judged_by_address=True,
+    ),
+    Ecosystem(
+        "helm",
+        (
+            _references("references.helm:read", ("chart.yaml",)),
+            _references("references.helm:read_lock", ("chart.lock",), manifests=("Chart.yaml",)),
+        ),
+        has_registry=False,
+    ),
+    _reference_ecosystem(
+        "mcp",
+        (
+            _references(
+                "references.mcp:read",
+                (".mcp.json", "mcp.json"),
+                NamePattern(("settings.json", "config.toml"), _is_agent_settings, folders=(".gemini", ".codex")),
+                also_refers_to=_INSTALLED_BY_COMMANDS,
+            ),
+        ),
+        has_packages=False,
+    ),
+    Ecosystem("script", (SCRIPT,), normalize_name=python_name, has_registry=False, has_packages=False),
 )
 
 FORMATS = tuple(file_format for ecosystem in ECOSYSTEMS for file_format in ecosystem.formats)
 
 _ECOSYSTEM_BY_READER = {file_format.reader: ecosystem for ecosystem in ECOSYSTEMS for file_format in ecosystem.formats}
+_ECOSYSTEM_BY_NAME = {ecosystem.purl_type: ecosystem for ecosystem in ECOSYSTEMS}
 _FORMAT_BY_NAME = {name: file_format for file_format in FORMATS for name in file_format.names}
 _PATTERNS = [(file_format.pattern, file_format) for file_format in FORMATS if file_format.pattern]
+_FOLDER_PATTERNS = [(pattern, file_format) for pattern, file_format in _PATTERNS if all(pattern.folders)]
+_FOLDERS = tuple(folder for pattern, _ in _FOLDER_PATTERNS for folder in pattern.folders)
+_PREFIXES = tuple(prefix for pattern, _ in _PATTERNS for prefix in pattern.prefixes)
 _NAMES_WITH_FOLDER = [name.split("/") for name in _FORMAT_BY_NAME if "/" in name]
 _SUFFIXES = (
     *{suffix for pattern, _ in _PATTERNS for suffix in pattern.suffixes},
@@ -399,13 +553,25 @@ def format_of(path: str) -> Format | None:
     """The file's format, from its path alone."""
     # Letter case is ignored, since a package manager on macOS or Windows opens the file whatever its case.
     folders, _, name = path.lower().rpartition("/")
-    if name in _FORMAT_BY_NAME or not name.endswith(_SUFFIXES):
+    if not (name.endswith(_SUFFIXES) or name.startswith(_PREFIXES)):
         return _FORMAT_BY_NAME.get(name)
+    # The folder says more than the name: a workflow can be called chart.yaml.
+    by_folder = _matching(_FOLDER_PATTERNS, folders, name) if folders.endswith(_FOLDERS) else None
+    by_name = by_folder or _FORMAT_BY_NAME.get(name) or _matching(_PATTERNS, folders, name)
+    return by_name or _FORMAT_BY_NAME.get(f"{folders.rpartition('/')[2]}/{name}")
+
+
+def _matching(patterns: list[tuple[NamePattern, Format]], folders: str, name: str) -> Format | None:
     folder = folders.rpartition("/")[2]
-    for pattern, file_format in _PATTERNS:
-        if name.endswith(pattern.suffixes) and folders.endswith(pattern.folders) and pattern.matches(folder, name):
+    for pattern, file_format in patterns:
+        is_named = name.endswith(pattern.suffixes) or name.startswith(pattern.prefixes)
+        if is_named and folders.endswith(pattern.folders) and pattern.matches(folder, name):
             return file_format
-    return _FORMAT_BY_NAME.get(f"{folder}/{name}")
+    return None
+
+
+def ecosystem_named(name: str) -> Ecosystem:
+    return _ECOSYSTEM_BY_NAME[name]
 
 
 def has_known_format(path: str) -> bool:

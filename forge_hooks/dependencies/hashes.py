@@ -10,10 +10,10 @@ _BITS = {"md5": 128, "sha1": 160, "sha224": 224, "sha256": 256, "sha384": 384, "
 _BITS |= {"sha3_224": 224, "sha3_256": 256, "sha3_384": 384, "sha3_512": 512, "blake2b": 512, "blake2s": 256}
 _BITS |= {"blake2b_256": 256}
 WEAK_ALGORITHMS = frozenset({"md5", "sha1"})
-STRONG_ALGORITHMS = _BITS.keys() - WEAK_ALGORITHMS
+YARN_CACHE = "yarn "
+"""Starts the algorithm of a checksum of Yarn's own zip file. The cache key follows."""
 # Node's package managers skip a hash of any other name, and with none left they check nothing.
 _SRI_ALGORITHMS = frozenset({"md5", "sha1", "sha256", "sha384", "sha512"})
-_SHA512_SRI_LENGTH = 95
 
 
 class Hash(NamedTuple):
@@ -51,13 +51,6 @@ def from_base64(algorithm: str, digest: str) -> Hash:
 
 def from_sri(text: str) -> tuple[Hash, ...]:
     """Parse a Subresource Integrity list: `sha512-base64 sha1-base64`."""
-    if len(text) == _SHA512_SRI_LENGTH and text.startswith("sha512-"):
-        # Nearly every list is this one hash, and the general case is slower.
-        try:
-            if len(digest := binascii.a2b_base64(text[7:], strict_mode=True)) == 64:
-                return (Hash("sha512", digest, 512),)
-        except ValueError:
-            pass
     hashes = []
     for word in text.split():
         algorithm, _, encoded = word.partition("-")

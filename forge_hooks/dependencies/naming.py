@@ -1,4 +1,4 @@
-"""How npm, Python and NuGet spell package names, versions and file names.
+"""How the ecosystems spell package names, versions and file names.
 
 Anyone can publish to a public registry, so a trusted host proves little unless the file is named for its package.
 """
@@ -19,11 +19,7 @@ _DISTRIBUTION_SUFFIXES = (
     ".msi",
     ".rpm",
 )
-_PYTHON_VERSION = (
-    r"v?(?:(\d+)[!_])?(\d+(?:\.\d+)*)(?:[-_.]?(alpha|a|beta|b|preview|pre|rc|c)(?![a-z])[-_.]?(\d*))?"
-    r"(?:[-_](\d+)|[-_.]?(post|rev|r)(?![a-z])[-_.]?(\d*))?(?:[-_.]?(dev)[-_.]?(\d*))?"
-)
-_PRE_RELEASES = {"alpha": "a", "beta": "b", "preview": "rc", "pre": "rc", "c": "rc"}
+_MAX_VERSION_LENGTH = 100
 
 
 def python_name(name: str) -> str:
@@ -33,18 +29,37 @@ def python_name(name: str) -> str:
 
 def python_release(version: str) -> Hashable:
     """Equal for all spellings of one version, such as `1.0` and `v1.0.0`. A local part makes another version."""
-    public, _, local = version.strip().lower().partition("+")
-    if not re.fullmatch(_PYTHON_VERSION, public):
+    from packaging.version import Version
+
+    try:
+        return Version(version)
+    except ValueError:
         return version
-    return _python_version_key(public), *(
-        part.zfill(20) if part.isdigit() else part for part in re.split(r"[-_.]", local)
-    )
 
 
 def nuget_release(version: str) -> Hashable:
     """Equal for all spellings of one version, such as `1.0-RC` and `1.00.0.0-rc+build`."""
     numbers, _, label = version.strip().lower().partition("+")[0].partition("-")
     return ".".join(number.lstrip("0") for number in numbers.split(".")).rstrip("."), label
+
+
+def split_host(name: str) -> tuple[str, str]:
+    """As Docker does: the first segment is a host if it has a dot or a port, or is `localhost`."""
+    first, slash, rest = name.partition("/")
+    return (first, rest) if slash and ("." in first or ":" in first or first == "localhost") else ("", name)
+
+
+def matches_go_patterns(module: str, patterns: str) -> bool:
+    """Whether a glob in a list such as GOPRIVATE matches the module's path, or a folder above it."""
+    from fnmatch import fnmatchcase
+
+    parts = module.split("/")
+    globs = (glob.replace("[^", "[!").split("/") for glob in go_patterns(patterns))
+    return any(len(glob) <= len(parts) and all(map(fnmatchcase, parts, glob)) for glob in globs)
+
+
+def go_patterns(listed: str) -> list[str]:
+    return [glob.strip().rstrip("/") for glob in listed.split(",") if glob.strip()]
 
 
 def plain_version(version: str) -> str:
@@ -54,9 +69,6 @@ def plain_version(version: str) -> str:
 
 def is_npm_file_of(path: str, name: str, version: str) -> bool:
     """Whether the path can be this version's tarball, in any registry's layout. True if it names no package at all."""
-    is_plain = "%" not in path and path.count("/") == 3 + name.startswith("@")
-    if is_plain and path == f"/{name}/-/{name.rpartition('/')[2]}-{version}.tgz":
-        return True  # The usual layout, which is by far the quickest to check.
     # GitLab's group registries have a `/-/` of their own.
     path = _percent_decoded(path).replace("/-/packages/npm/", "/")
     version = plain_version(version)
@@ -105,24 +117,28 @@ def is_distribution(file: str) -> bool:
 def is_python_file_of(path: str, name: str, version: str) -> bool:
     """Whether the path can be this version's wheel or sdist. True if it is neither. `name` must be normalized."""
     file = _percent_decoded(path.rpartition("/")[2]).lower()
-    if version and file.startswith(f"{name.replace('-', '_')}-{version}-") and file.endswith(".whl"):
+    stem = f"{name.replace('-', '_')}-{version}"
+    if version and file.startswith(f"{stem}-") and file.endswith(".whl"):
+        return True
+    if version[:1].isdecimal() and file in (f"{stem}.tar.gz", f"{name}-{version}.tar.gz"):
         return True
     if not is_distribution(file):
         return True
     if file.endswith(".whl"):
         file = "-".join(file.split("-")[:2])
     start = re.match("[-_.]+".join(map(re.escape, name.split("-"))) + r"[-_](?=v?\d)", file)
-    return start is not None and (
-        not version or _python_version_key(file[start.end() :]) == _python_version_key(version)
-    )
+    if start is None:
+        return False
+    rest = file[start.end() :]
+    return not version or rest == f"{version}.tar.gz" or _leading_release(rest) == _leading_release(version)
 
 
-def _python_version_key(text: str) -> tuple[object, ...] | None:
-    """The version that the text starts with, without its local part, as a key that is equal for equal versions."""
-    match = re.match(_PYTHON_VERSION, text.lower())
-    if not match:
-        return None
-    epoch, release, pre, pre_number, bare_post, post, post_number, dev, dev_number = match.groups("")
-    numbers = [part.lstrip("0") for part in release.split(".")]
-    rest = (number.lstrip("0") for number in (epoch, pre_number, bare_post or post_number, dev_number))
-    return ".".join(numbers).rstrip("."), _PRE_RELEASES.get(pre, pre), bool(bare_post or post), dev, *rest
+def _leading_release(text: str) -> Hashable:
+    """The longest version that the text starts with, without its local part. A platform or a suffix may follow it."""
+    # Old wheels have `_` in place of `!` and `-`.
+    public = re.sub(r"^(\d+)_", r"\1!", text[:_MAX_VERSION_LENGTH].partition("+")[0]).replace("_", "-")
+    for word in reversed([*re.finditer(r"\d+|[a-zA-Z]+", public)]):
+        release = python_release(public[: word.end()])
+        if not isinstance(release, str):
+            return release
+    return text

@@ -1,10 +1,12 @@
-"""Derives from an artifact's address its repository, its commit, its local path, or the prefix that would allow it."""
+"""Derives from an artifact's address its source, commit or local path, and tells whether that source has changed."""
 
 import posixpath
 import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 
 from forge_hooks.dependencies.ecosystems import Ecosystem
-from forge_hooks.dependencies.model import Artifact
+from forge_hooks.dependencies.model import Artifact, Kind, Lockfile, Origin, Position
 from forge_hooks.dependencies.naming import python_name
 from forge_hooks.util.addresses import FORGES, Address, Prefix, parse_address, prefix_of, unquote
 
@@ -35,6 +37,12 @@ def in_repository(lockfile: str, path: str) -> str | None:
     return None if joined == ".." or joined.startswith("../") else joined
 
 
+def folders_above(path: str) -> list[str]:
+    """The file's folder and those above it, nearest first. The root is ""."""
+    parts = path.split("/")
+    return ["/".join(parts[:end]) for end in reversed(range(len(parts)))]
+
+
 def repository_of(address: Address) -> Prefix:
     """The repository that a git URL, or an archive on a forge, belongs to."""
     address = address.on_forge()
@@ -42,6 +50,12 @@ def repository_of(address: Address) -> Prefix:
     if address.host == "gitlab.com":
         return prefix_of(address, parts[: parts.index("-")] if "-" in parts else parts)
     return prefix_of(address, parts[:2] if address.host in _HOSTS_WITH_OWNER_FOLDERS else parts)
+
+
+def repository_name(location: str) -> str:
+    """The host and path, in lower case, of the repository at the address. Empty if it is not an address."""
+    address = address_or_none(location)
+    return repository_of(address).place.lower() if address else ""
 
 
 def source_key(text: str) -> object:
@@ -68,16 +82,6 @@ def archived_commit(text: str) -> str | None:
     return match[1] if match else None
 
 
-def is_pinned_remote(artifact: Artifact) -> bool:
-    """Whether it is a repository at a fixed commit or an archive with a hash, and comes over https or ssh."""
-    if artifact.kind == "git":
-        is_pinned = is_commit(artifact.commit or "")
-    else:
-        is_pinned = artifact.kind == "archive" and bool(artifact.hashes)
-    address = address_or_none(artifact.address) if is_pinned else None
-    return address is not None and address.secure
-
-
 def source_in(ecosystem: Ecosystem, artifact: Artifact, address: Address) -> Prefix:
     """Like `source_of`, but where there is no registry, a repository's source is its owner."""
     source = source_of(artifact, address)
@@ -89,12 +93,20 @@ def source_in(ecosystem: Ecosystem, artifact: Artifact, address: Address) -> Pre
 
 def source_of(artifact: Artifact, address: Address) -> Prefix:
     """The narrowest prefix that covers the artifact and will also cover its next version. It contains no token."""
+    anonymous = address.without_login()
+    if anonymous != address:
+        prefix = source_of(artifact, anonymous)
+        # What follows the token tells the owners of a shared host apart. If nothing does, keep what precedes it.
+        if prefix.segments != address.segments[: len(prefix.segments)]:
+            return prefix
     prefix = _source_with_token(artifact, address)
     return prefix._replace(segments=prefix.segments[: address.token_index()])
 
 
 def _source_with_token(artifact: Artifact, address: Address) -> Prefix:
     parts = address.segments
+    if artifact.kind == "image":
+        return prefix_of(address, parts[:-1][:1])
     is_index = artifact.kind in ("index", "channel")
     is_registry = is_index or (address.host == "gitlab.com" and "packages" in parts)
     if artifact.kind == "git" or (address.on_forge().host in _HOSTS_WITH_OWNER_FOLDERS and not is_registry):
@@ -113,4 +125,76 @@ def _source_with_token(artifact: Artifact, address: Address) -> Prefix:
             or re.search(_VARIES_BY_VERSION, part)
         ):
             return prefix_of(address, parts[:index])
-    return prefix_of(address, parts[:-1])
+    return prefix_of(address, parts if address.path.endswith("/") else parts[:-1])
+
+
+def source_name(artifact: Artifact) -> str:
+    """Where it is fetched from, in a form that its next version shares."""
+    if artifact.kind in ("configured", "public"):
+        return "the default registry"
+    if artifact.kind == "path":
+        return f"the local path {artifact.address}"
+    address = address_or_none(artifact.address)
+    return str(source_of(artifact, address)) if address else artifact.address
+
+
+def comparable_source(artifact: Artifact) -> str:
+    """Equal for all spellings of one source, since forges ignore letter case."""
+    name = source_name(artifact)
+    return name.lower() if name.partition("://")[2].partition("/")[0] in FORGES else name
+
+
+def origins_in(locks: Iterable[Lockfile]) -> dict[str, set[str]]:
+    """Each package's repositories or remotes."""
+    origins = defaultdict(set)
+    for lock in locks:
+        for name, origin in lock.origins.items():
+            origins[name].add(origin.place)
+    return origins
+
+
+def moved_packages(lock: Lockfile, earlier: Mapping[str, set[str]]) -> dict[str, Origin]:
+    return {name: new for name, new in lock.origins.items() if name in earlier and new.place not in earlier[name]}
+
+
+def new_sources(old: list[Artifact], new: list[Artifact]) -> set[str]:
+    """The sources that one package did not have. If the same file only has another address, that address."""
+    known = set(map(comparable_source, old))
+    if sources := {source_name(artifact) for artifact in new if comparable_source(artifact) not in known}:
+        return sources
+    before, after = _download_addresses(old), _download_addresses(new)
+    return {address for file in before.keys() & after.keys() for address in after[file] - before[file]}
+
+
+def _download_addresses(artifacts: Iterable[Artifact]) -> dict[tuple[str, str], set[str]]:
+    """By version and file."""
+    addresses = defaultdict(set)
+    for artifact in artifacts:
+        if artifact.version and artifact.kind == "download":
+            addresses[artifact.version, artifact.file].add(artifact.address.partition("#")[0])
+    return addresses
+
+
+def local_path(location: str) -> str | None:
+    """Return the local path that a location refers to, or None if it is remote."""
+    text = re.sub(r"^(?:git|hg|svn|bzr)\+(?=file:)", "", location)
+    text = re.sub(r"^(?:file:/*)?(?:\$\{PROJECT_ROOT\}|\{root:uri\}|\$\{PWD\})", ".", text)
+    if text.lower().startswith("file:"):
+        return unquote(re.sub(r"^//(?=\.\.?(?:/|$))", "", text[5:]).partition("#")[0])
+    # URL parsers drop white space and control characters, and git reads any `host:path` as remote.
+    is_remote = re.match(r"[^/\\:]{2,}+:|\$", text) or not text.isprintable()
+    return None if is_remote else text
+
+
+def location_artifact(name: str, version: str, kind: Kind, location: str, at: Position) -> Artifact:
+    """Describe a location that needs no hash or commit, such as an index. A local one becomes a `path`."""
+    path = local_path(location)
+    return Artifact(name, version, kind, location, at) if path is None else Artifact(name, version, "path", path, at)
+
+
+def repository_artifact(name: str, version: str, system: str, location: str, revision: str, at: Position) -> Artifact:
+    """Describe a checkout from the version control `system`. A remote one must be pinned to a commit."""
+    artifact = location_artifact(name, version, "git", location, at)
+    # Subversion and Bazaar number their revisions.
+    is_numbered = system in ("svn", "bzr") and revision.isdigit()
+    return artifact if artifact.kind == "path" or is_numbered else artifact._replace(commit=revision)

@@ -28,6 +28,14 @@ def sort_keys(order: VersionOrder, versions: Collection[str]) -> dict[str, Any] 
         return None
 
 
+def sort_key(order: VersionOrder, version: str) -> Any:
+    """A value that compares as the version does. None if it has no place in the order."""
+    try:
+        return _PARSERS[order](version) if len(version) <= _MAX_LENGTH else None
+    except ValueError:
+        return None
+
+
 @lru_cache(maxsize=256)
 def major_number(version: str) -> tuple[int, int] | None:
     """The first number of the version, after its epoch. None if it does not start with one, or is a commit id."""

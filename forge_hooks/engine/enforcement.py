@@ -1,31 +1,59 @@
-"""Decides which findings refuse a change. The gates only report; every entry point passes their report through here."""
+"""Decides which findings refuse a change. The gates only report, and nothing else changes a severity."""
 
+from forge_hooks.codes.lockfiles import SOURCE_CREDENTIALS, SOURCE_INSECURE, SOURCE_NOT_ALLOWED
+from forge_hooks.codes.registry import REGISTRY_UNREACHABLE
+from forge_hooks.codes.scope import PATH_FORBIDDEN, SECRET_FOUND
 from forge_hooks.errors import CannotCheckError
-from forge_hooks.findings import NEVER_WARNINGS, Finding, Report
-from forge_hooks.policy.model import Policy
+from forge_hooks.findings import Finding, Report
+from forge_hooks.policy.model import Policy, SharedPolicy
+from forge_hooks.util.globs import Globs
 
 
-def enforce(report: Report, policy: Policy, *, target: str | None = None) -> Report:
-    """The final report. Give `target` where the change is known to go to that branch."""
-    needs_no_review = target is not None and not policy.is_protected(target)
+def enforce(report: Report, policy: Policy) -> Report:
+    """The final report."""
 
     def enforced(finding: Finding) -> Finding:
-        if finding.severity != "error":
-            return finding
-        if needs_no_review and finding.gate == "review":
-            return finding._replace(severity="warning")
-        if report.failure is None and _only_warns(finding, policy):
+        if finding.in_sample:
+            return as_advice(finding)
+        if finding.severity == "error" and report.failure is None and _only_warns(finding, policy):
             message = f"{finding.message} (would be refused without `warn` in the policy)"
             return finding._replace(severity="warning", message=message, would_refuse=True)
         return finding
 
     report = report._replace(findings=tuple(map(enforced, report.findings)))
+    report = _without_repeated_secrets(report)
     codes = {finding.code for finding in report.errors}
     # A registry that the policy refuses is never asked, and that refusal is a verdict.
-    if "registry-unreachable" in codes and codes.isdisjoint(("source-not-allowed", "source-insecure")):
+    if REGISTRY_UNREACHABLE in codes and codes.isdisjoint((SOURCE_NOT_ALLOWED, SOURCE_INSECURE)):
         return report._replace(failure=CannotCheckError.exit_code)
     return report
 
 
+def as_advice(finding: Finding) -> Finding:
+    """For what does not refuse the change here, but would somewhere else."""
+    return finding._replace(severity="warning")
+
+
 def _only_warns(finding: Finding, policy: Policy) -> bool:
-    return (finding.gate in policy.warn or finding.code in policy.warn) and finding.code not in NEVER_WARNINGS
+    names = {finding.gate, finding.code}.intersection(policy.warn)
+    if names and policy.shared and _is_shared_rule(finding, policy.shared):
+        names.intersection_update(policy.shared.warn)
+    return bool(names) and finding.code.may_be_warning
+
+
+def _is_shared_rule(finding: Finding, shared: SharedPolicy) -> bool:
+    """Whether the finding comes from the shared `deny`, `forbidden` or review rules."""
+    if finding.code == PATH_FORBIDDEN:
+        return Globs(shared.forbidden, ignore_case=True).restricts(finding.path or "", is_link=True)
+    return finding.from_shared_policy or (finding.gate == "review" and shared.asks_for_review)
+
+
+def _without_repeated_secrets(report: Report) -> Report:
+    """A secret needs no finding of its own in a forbidden file, or in a package's address that is refused for it."""
+    files = {each.path for each in report.errors if each.code == PATH_FORBIDDEN}
+    lines = {(each.path, each.line) for each in report.errors if each.code == SOURCE_CREDENTIALS}
+
+    def is_repeat(finding: Finding) -> bool:
+        return finding.code == SECRET_FOUND and (finding.path in files or (finding.path, finding.line) in lines)
+
+    return report._replace(findings=tuple(each for each in report.findings if not is_repeat(each)))

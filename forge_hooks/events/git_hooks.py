@@ -1,4 +1,4 @@
-"""Reads the input of the pre-push and pre-receive hooks."""
+"""Reads what a git hook is told: its input from git, or the variables of the pre-commit framework or prek."""
 
 import os
 import re
@@ -10,6 +10,7 @@ from forge_hooks.events.push import Push, RefUpdate, build_push, is_first_push, 
 from forge_hooks.git.branches import STORE_BRANCH, Branches, local_branches, tracked_branches
 from forge_hooks.git.objects import OBJECT_ID, decode_name
 from forge_hooks.git.repository import Repository
+from forge_hooks.git.revisions import resolve
 from forge_hooks.policy.lookup import last_valid_policy
 
 _MAX_SYMBOLIC_REF_DEPTH = 5  # As in git.
@@ -35,10 +36,10 @@ def pre_push(repo: Repository, stdin: bytes, remote: str, url: str | None) -> Pu
     updates = _parse_updates(stdin, _PRE_PUSH, "LOCAL_REF LOCAL_ID REMOTE_REF REMOTE_ID")
     # The last fetch may be old, or may never have happened, and the server checks against what it has now.
     before = remote_branches(repo, remote, url) if updates else Branches({}, (), remote)
-    return outgoing_push(repo, updates, before, url or remote)
+    return _outgoing_push(repo, updates, before, url or remote)
 
 
-def outgoing_push(repo: Repository, updates: Sequence[RefUpdate], before: Branches, url: str) -> Push:
+def _outgoing_push(repo: Repository, updates: Sequence[RefUpdate], before: Branches, url: str) -> Push:
     """A push from a clone. First fetches the commits and review records that the check needs and the clone lacks."""
     needs_store = any(update.branch == STORE_BRANCH for update in updates)
     if is_first_push(updates, before):
@@ -53,7 +54,7 @@ def outgoing_push(repo: Repository, updates: Sequence[RefUpdate], before: Branch
         from forge_hooks.review.store.sync import fetch_store
 
         fetch_store(repo, before.remote or url, before.store)
-    return build_push(repo, updates, before)
+    return build_push(repo, updates, before, address=url)
 
 
 def _moved_branches_built_on(repo: Repository, updates: Sequence[RefUpdate], before: Branches) -> list[str]:
@@ -109,3 +110,35 @@ def _parse_updates(stdin: bytes, pattern: re.Pattern[str], expected_format: str)
         old, new = (match[side] if match[side].strip("0") else None for side in ("old", "new"))
         updates.append(RefUpdate(match["ref"], old, new))
     return updates
+
+
+def framework_push(repo: Repository) -> Push | None:
+    """The push that the framework describes, which is only its first ref. None outside a push.
+
+    PRE_COMMIT_FROM_REF is not used: after a rebase, that range includes upstream's commits.
+    """
+    ref = os.environ.get("PRE_COMMIT_REMOTE_BRANCH")
+    if not ref:
+        return None
+    from forge_hooks.git.remote import remote_branches, remote_ref
+
+    url = os.environ.get("PRE_COMMIT_REMOTE_URL")
+    remote = os.environ.get("PRE_COMMIT_REMOTE_NAME") or url or "origin"
+    new = resolve(repo, os.environ.get("PRE_COMMIT_TO_REF") or os.environ.get("PRE_COMMIT_LOCAL_BRANCH") or "HEAD")
+    before = remote_branches(repo, remote, url)
+    update = RefUpdate(ref if ref.startswith("refs/") else f"refs/heads/{ref}", None, new)
+    old = before.store if update.branch == STORE_BRANCH else before.tips.get(update.branch or "")
+    if update.ref.startswith("refs/tags/"):
+        old = remote_ref(repo, url or remote, update.ref)
+    return _outgoing_push(repo, [update._replace(old=old)], before, url or remote)
+
+
+def framework_range() -> str | None:
+    """The range given by `--from-ref` and `--to-ref`, if any."""
+    start, end = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
+    return f"{start}..{end}" if start and end else None
+
+
+def is_committing() -> bool:
+    """Whether `git commit` started this run, as opposed to `pre-commit run`."""
+    return "GIT_INDEX_FILE" in os.environ

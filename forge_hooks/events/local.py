@@ -6,9 +6,8 @@ from forge_hooks.git import trees
 from forge_hooks.git.branches import branch_from_option, branch_of_revision, branch_tip, default_branch
 from forge_hooks.git.objects import FileChange, decode_name
 from forge_hooks.git.repository import Repository
-from forge_hooks.git.revisions import require_range, resolve
-from forge_hooks.git.single_branch import no_such_branch, suggest_fetching_all_branches
-from forge_hooks.git.tree_diff import MAX_CHANGED_PATHS, too_many_paths
+from forge_hooks.git.revisions import no_such_branch, require_range, resolve, suggest_fetching_all_branches
+from forge_hooks.git.trees import MAX_CHANGED_PATHS, too_many_paths
 from forge_hooks.git.worktree import merging_parents, staged_changes, worktree_changes
 from forge_hooks.policy.lookup import last_valid_policy
 from forge_hooks.policy.model import Policy
@@ -23,13 +22,20 @@ def staged(repo: Repository, branch: str | None = None, target: str | None = Non
 def worktree(repo: Repository, branch: str | None = None, target: str | None = None) -> Change:
     """The change from HEAD to the work tree, untracked files included."""
     head = repo.head()
-    return _uncommitted(repo, Mode.WORKTREE, head, worktree_changes(repo, head), branch, target)
+    return _uncommitted(repo, Mode.WORKTREE, head, _changes_on_disk(repo, head), branch, target)
 
 
 def tracked_files(repo: Repository, *, untracked: bool = False) -> GitSnapshot:
     """Every tracked file as it is in the work tree."""
     head = repo.head()
-    return GitSnapshot(repo, head, worktree_changes(repo, head, untracked=untracked))
+    return GitSnapshot(repo, head, _changes_on_disk(repo, head, untracked=untracked))
+
+
+def _changes_on_disk(repo: Repository, head: str | None, *, untracked: bool = True) -> list[FileChange]:
+    from forge_hooks.git.pipes import require_no_pipes
+
+    require_no_pipes(repo)
+    return worktree_changes(repo, head, untracked=untracked)
 
 
 def _uncommitted(

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from forge_hooks.change import Change, Mode, PushDetails
-from forge_hooks.events.pushed_bases import with_bases
-from forge_hooks.events.pushed_files import with_files
-from forge_hooks.events.ref_rules import misleading_ref, replaced_default, shadowed_branch
+from forge_hooks.events.pushed_refs import with_bases, with_files
+from forge_hooks.events.ref_rules import misleading_ref, name_clashes, replaced_default, shadowed_branch, tag_refusals
 from forge_hooks.findings import Finding
 from forge_hooks.git.branches import STORE_BRANCH, Branches
 from forge_hooks.git.repository import Repository
@@ -38,10 +37,17 @@ class Push(NamedTuple):
     """The policy that lists the reviewers whose records the store accepts."""
     findings: tuple[Finding, ...] = ()
     """Refusals of the refs themselves, whatever their content."""
+    after: Branches | None = None
+    """The receiving side's branches if the push is accepted. None for a request."""
 
 
-def build_push(repo: Repository, updates: Sequence[RefUpdate], before: Branches, mode: Mode = Mode.PUSH) -> Push:
-    """`before` is the receiving side before the push. The tips of `needed_branches` must have been fetched."""
+def build_push(
+    repo: Repository, updates: Sequence[RefUpdate], before: Branches, mode: Mode = Mode.PUSH, address: str | None = None
+) -> Push:
+    """`before` is the receiving side before the push, and `address` reaches it if it is another repository.
+
+    The tips of `needed_branches` must have been fetched.
+    """
     store = next((update for update in updates if update.branch == STORE_BRANCH), None)
     after = branches_after(updates, before)
     is_first = is_first_push(updates, before)
@@ -76,12 +82,11 @@ def build_push(repo: Repository, updates: Sequence[RefUpdate], before: Branches,
         for finding in misleading_ref(repo, update.ref, update.new, after, policy)
     ]
     if policy.review.tags and not is_first:
-        from forge_hooks.events.protected_tags import tag_refusals
-
         findings += tag_refusals(repo, updates, after, policy)
+        findings += name_clashes(repo, updates, after, policy, address)
     if mode is Mode.PUSH:
         findings += replaced_default(repo, before, after)
-    return Push(repo, mode, changes, store, policy, tuple(findings))
+    return Push(repo, mode, changes, store, policy, tuple(findings), after)
 
 
 def branches_after(updates: Iterable[RefUpdate], before: Branches) -> Branches:

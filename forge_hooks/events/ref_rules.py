@@ -1,13 +1,22 @@
-"""Refuses ref updates that change what another name means. The gates look at content, and would let these through."""
+"""The rules for refs themselves. The gates look at content, and would let these updates through.
 
-from collections.abc import Iterator
+No ref may change what another name means. A tag that `review.tags` names starts on a protected branch, and stays there.
+"""
 
-from forge_hooks.findings import Finding
+from collections.abc import Iterable, Iterator, Sequence
+
+from forge_hooks.codes.general import REF_NOT_ALLOWED
+from forge_hooks.codes.review import HISTORY_REWRITTEN
+from forge_hooks.findings import Finding, Fix
 from forge_hooks.git.branches import Branches
+from forge_hooks.git.history import first_parent_commits
 from forge_hooks.git.repository import Repository
 from forge_hooks.policy.lookup import last_valid_policy
 from forge_hooks.policy.model import Policy
 from forge_hooks.util.text import quote
+
+_Update = tuple[str, str | None, str | None]
+"""A ref's full name, and its ids before and after."""
 
 
 def misleading_ref(repo: Repository, ref: str, new: str, after: Branches, policy: Policy) -> Iterator[Finding]:
@@ -69,4 +78,76 @@ def replaced_default(repo: Repository, before: Branches, after: Branches) -> Ite
 
 
 def _refusal(ref: str, message: str, fix: str) -> Finding:
-    return Finding(gate="general", code="ref-not-allowed", ref=ref, message=message, fix=fix)
+    return Finding(code=REF_NOT_ALLOWED, ref=ref, message=message, remedy=Fix(fix))
+
+
+def tag_refusals(repo: Repository, updates: Sequence[_Update], after: Branches, policy: Policy) -> Iterator[Finding]:
+    """The findings for a push. `after` are the branches if it is accepted, so a commit and its tag can go together."""
+    created: dict[str, str] = {}
+    for ref, old, new in updates:
+        if not policy.is_protected_tag(ref):
+            continue
+        if new is None:
+            yield _tag_refusal(ref, "may not be deleted", "have a maintainer take it out of `review.tags` first")
+        elif old and old != new:
+            yield _tag_refusal(ref, "may not be moved or replaced", "give the new tag another name")
+        else:
+            created[ref] = repo.peel(new)
+    if not created:
+        return
+    branches = sorted(filter(policy.is_protected, after.tips))
+    elsewhere = _outside_first_parents(repo, set(created.values()), (after.tips[name] for name in branches))
+    for ref, commit in created.items():
+        if commit in elsewhere:
+            yield _tag_refusal(
+                ref,
+                f"{commit[:12]} is not in the first-parent history of a protected branch",
+                f"land the change on {' or '.join(policy.review.branches)}, and tag the commit that it has there",
+            )
+
+
+def name_clashes(
+    repo: Repository, updates: Sequence[_Update], after: Branches, policy: Policy, remote: str | None
+) -> Iterator[Finding]:
+    """A finding for each protected tag that would share its name with an unprotected branch of other content.
+
+    `git clone --branch NAME` prefers the branch. Existing tags are those of `remote`, or with None this repository's.
+    """
+    pushed = {ref: new for ref, _, new in updates}
+    for ref in (ref for ref, new in pushed.items() if new and ref.startswith(("refs/heads/", "refs/tags/"))):
+        name = ref.split("/", 2)[2]
+        tag_ref = f"refs/tags/{name}"
+        if name not in after.tips or policy.is_protected(name) or not policy.is_protected_tag(tag_ref):
+            continue
+        if remote and tag_ref not in pushed:
+            from forge_hooks.git.remote import remote_tag
+
+            tagged = remote_tag(repo, remote, tag_ref)
+        else:
+            tag = pushed.get(tag_ref) or repo.ref(tag_ref)
+            tagged = tag and repo.peel(tag)
+        if tagged not in (None, after.tips[name]):
+            yield _refusal(
+                ref,
+                f"`git clone --branch {name}` would take the branch {name} for the protected tag of that name",
+                f"give the branch another name, or delete it: git push origin --delete {quote(f'refs/heads/{name}')}",
+            )
+
+
+def _outside_first_parents(repo: Repository, commits: set[str], tips: Iterable[str]) -> set[str]:
+    """Those of the commits that are in no tip's first-parent history. Shared history is read once."""
+    remaining, seen = set(commits), set[str]()
+    for tip in tips:
+        for commit in first_parent_commits(repo, tip):
+            if commit.id in seen:
+                break
+            seen.add(commit.id)
+            remaining.discard(commit.id)
+            if not remaining:
+                return remaining
+    return remaining
+
+
+def _tag_refusal(ref: str, problem: str, fix: str) -> Finding:
+    message = f"the tag {ref.removeprefix('refs/tags/')} is protected, and {problem}"
+    return Finding(code=HISTORY_REWRITTEN, ref=ref, message=message, remedy=Fix(fix))

@@ -74,6 +74,11 @@ def branch_names(repo: Repository, default: str) -> set[str]:
     return {*local_branches(repo).tips, *(tracked_branches(repo, remote).tips if remote else ())}
 
 
+def tracked_default_tip(repo: Repository, remote: str) -> str | None:
+    """The default branch's commit on the remote, as of the last fetch."""
+    return tracked_branches(repo, remote).tips.get(default_branch(repo))
+
+
 def default_branch(repo: Repository) -> str:
     """The default branch's name, from what is known without the network."""
     remote = default_remote(repo, repo.current_branch())

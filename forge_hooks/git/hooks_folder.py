@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forge_hooks.errors import CannotCheckError
+from forge_hooks.git.objects import decode_name
 from forge_hooks.git.repository import Repository
 
 
@@ -23,12 +24,23 @@ def hooks_path_setting(repo: Repository) -> HooksPath | None:
     try:
         answer = repo.git.line("config", "--show-scope", "--type=path", "--get", "core.hooksPath")
     except CannotCheckError:
+        answer = None
+    # Under safe.bareRepository, git leaves out a bare repository's own settings without a word.
+    if answer is None:
         value = repo.config("core.hooksPath")
         return None if value is None else HooksPath(os.path.expanduser(value), "local")
-    if answer is None:
-        return None
     scope, _, value = answer.partition("\t")
     return HooksPath(value, scope)
+
+
+def configured_commands(repo: Repository, event: str) -> list[str]:
+    """The commands that `hook.NAME.command` settings run at this event. Older git has no `hook list`, and runs none."""
+    try:
+        # A hook that is switched off has a label before its name, and so has no such setting.
+        names = decode_name(repo.git.try_run("hook", "list", event).stdout).splitlines()
+        return [*filter(None, (repo.git.line("config", "--get", f"hook.{name}.command") for name in names))]
+    except CannotCheckError:
+        return []
 
 
 def hooks_folder(repo: Repository) -> Path:

@@ -8,6 +8,9 @@ from forge_hooks.git.backends.binding import pygit2
 from forge_hooks.git.objects import decode_name
 from forge_hooks.git.repository import Repository
 
+MAX_DIFF_BYTES = 32 << 20
+MAX_DIFF_LINES = 1_000_000
+
 _TEXT_BYTES = bytes([*b"\t\n\r", *range(32, 127), *range(128, 256)])
 
 
@@ -31,6 +34,14 @@ def is_binary(content: bytes) -> bool:
 def is_binary_blob(repo: Repository, blob_id: str) -> bool:
     """`is_binary` for a blob of any size, without loading it whole."""
     return _chunks_are_binary(repo.read_chunks(blob_id), repo.size(blob_id))
+
+
+def is_too_large_to_diff(repo: Repository, blob_id: str) -> bool:
+    """A diff takes several times its files' size in memory, and more for short lines."""
+    size = repo.size(blob_id)
+    if size <= MAX_DIFF_LINES or size > MAX_DIFF_BYTES:
+        return size > MAX_DIFF_BYTES
+    return sum(chunk.count(b"\n") for chunk in repo.read_chunks(blob_id)) > MAX_DIFF_LINES
 
 
 def _chunks_are_binary(chunks: Iterable[bytes], size: int) -> bool:

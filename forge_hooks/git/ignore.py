@@ -5,13 +5,15 @@ started, or it could hide a file by ignoring it.
 """
 
 import codecs
+import os
 import re
 import string
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from forge_hooks.git.objects import encode_name
-from forge_hooks.util.paths import prefixes
+from forge_hooks.util.paths import folders_of, prefixes
 
 _TOKEN = re.compile(r"\[[!^]?+\]?+(?:\[:[a-z]+:\]|\\.|[^\]\\])*+\]|\\.|\*+|.", re.DOTALL)
 _BRACKET_MEMBER = re.compile(r"\[:([a-z]+):\]|(\\.|.)(?:-(\\.|.))?", re.DOTALL)
@@ -74,6 +76,15 @@ class IgnoreRules:
         """Append an ignore file's content to the rules of a folder."""
         self.texts[prefix] = self.texts.get(prefix, "") + data.removeprefix(codecs.BOM_UTF8).decode("latin-1") + "\n"
         self._rules.pop(prefix, None)
+
+    def add_files(self, prefix: str, *files: Path) -> None:
+        """Append those of the ignore files that exist."""
+        for file in filter(os.path.isfile, files):
+            self.add(prefix, file.read_bytes())
+
+    def ignores_file(self, path: str) -> bool:
+        """Whether a rule ignores the file or a folder above it."""
+        return self.excludes(path, False) or any(self.excludes(folder, True) for folder in folders_of(path))
 
     def excludes(self, path: str, is_folder: bool) -> bool:
         """Whether a rule ignores this exact path. The caller has to check its parent folders too."""

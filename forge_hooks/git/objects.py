@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,6 +33,10 @@ class TreeEntry(NamedTuple):
     @property
     def is_file(self) -> bool:
         return self.mode in (FILE, EXECUTABLE)
+
+
+as_entry: Callable[[Iterable[int | str]], TreeEntry] = partial(tuple.__new__, TreeEntry)
+"""Makes a `TreeEntry` of a mode and an id in half the time, for listings of whole trees."""
 
 
 class FileChange(NamedTuple):
@@ -66,7 +71,7 @@ def encode_name(name: str) -> bytes:
 
 def on_disk(root: Path, path: str) -> Path:
     """Where a repository path is on disk. Python names files in the locale's encoding, which may not be UTF-8."""
-    return root / os.fsdecode(encode_name(path))
+    return root / (path if os.name == "nt" else os.fsdecode(encode_name(path)))
 
 
 def entry_of(mode: int, object_id: str) -> TreeEntry | None:
@@ -83,16 +88,11 @@ def entry_in(tree: RawTree, name: bytes) -> TreeEntry | None:
 
 
 def parse_commit(commit_id: str, raw: bytes) -> Commit:
-    tree, parents = tree_and_parents(commit_id, raw)
-    return Commit(commit_id, tree, tuple(parents))
-
-
-def tree_and_parents(commit_id: str, raw: bytes) -> tuple[str, list[str]]:
     header = _COMMIT_HEADER.match(raw)
     if header is None:
         raise CannotCheckError(f"commit {commit_id} is malformed", "git fsck")
     words = header[0].decode().lower().split()
-    return words[1], words[3::2]
+    return Commit(commit_id, words[1], tuple(words[3::2]))
 
 
 def parse_tree(tree_id: str, raw: bytes) -> RawTree:

@@ -2,11 +2,11 @@
 
 import os
 import signal
-import subprocess
 import sys
 
 from forge_hooks.errors import CannotCheckError
 from forge_hooks.git.repository import Repository
+from forge_hooks.git.shell import run_in_shell
 
 _GIT_DEFAULTS = {"LESS": "FRX", "LV": "-c"}
 """What git sets for its pager, so that it shows colours and leaves the text on the screen."""
@@ -24,6 +24,6 @@ def page(repo: Repository, text: str) -> bool:
     # Ctrl-C belongs to the pager while it runs. Ending here would leave it in control of the terminal.
     previous = signal.signal(signal.SIGINT, lambda *_: None)
     try:
-        return not subprocess.run(pager, shell=True, input=data, env=_GIT_DEFAULTS | dict(os.environ)).returncode
+        return not run_in_shell(pager, input=data, env=_GIT_DEFAULTS | dict(os.environ))
     finally:
         signal.signal(signal.SIGINT, previous)

@@ -8,8 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
-from forge_hooks.errors import CannotCheckError
+from forge_hooks.errors import INSTALL_GIT_FIX, CannotCheckError
 from forge_hooks.git.objects import decode_name, encode_name
+from forge_hooks.util.programs import on_path
+from forge_hooks.util.terminal import is_terminal
 from forge_hooks.util.text import redact
 
 REPOSITORY_VARIABLES = (
@@ -44,7 +46,7 @@ class Git:
         """Start git with pipes, and return without waiting."""
         try:
             return subprocess.Popen(
-                ["git", *map(encode_name, arguments)],
+                [on_path("git"), *map(encode_name, arguments)],
                 cwd=self._folder,
                 env=self._env,
                 stdin=subprocess.PIPE,
@@ -53,7 +55,7 @@ class Git:
             )
         except FileNotFoundError as error:
             raise CannotCheckError(
-                f"this needs `git {arguments[0]}`, and git is not on PATH", "install git, or add its folder to PATH"
+                f"this needs `git {arguments[0]}`, and git is not on PATH", INSTALL_GIT_FIX
             ) from error
 
     def try_run(self, *arguments: str, stdin: bytes = b"") -> "subprocess.CompletedProcess[bytes]":
@@ -125,7 +127,7 @@ class Git:
 def stall_timeout() -> float | None:
     """How long to wait for a remote that makes no progress. None means without limit."""
     # Someone who typed the command may be slow to enter a password, and can press Ctrl-C. Hooks get no terminal input.
-    return None if sys.stdin and sys.stdin.isatty() else STALL_SECONDS
+    return None if is_terminal(sys.stdin) else STALL_SECONDS
 
 
 def stall_error(command: str) -> CannotCheckError:
@@ -141,4 +143,7 @@ def error_text(result: "subprocess.CompletedProcess[bytes]") -> str:
 
 
 def command_error(result: "subprocess.CompletedProcess[bytes]") -> CannotCheckError:
-    return CannotCheckError(f"git {result.args[0]} failed: {error_text(result)}")
+    message = f"git {result.args[0]} failed: {error_text(result)}"
+    if "safe.bareRepository" in message:
+        return CannotCheckError(message, "name the repository, by running the command again with `GIT_DIR=.` before it")
+    return CannotCheckError(message)

@@ -33,6 +33,12 @@ def remote_ref(repo: Repository, remote: str, ref: str) -> str | None:
     return remote_refs(repo, remote, ref).get(ref)
 
 
+def remote_tag(repo: Repository, remote: str, ref: str) -> str | None:
+    """The commit of a tag on the remote. None if it has no such tag."""
+    values = remote_refs(repo, remote, ref, f"{ref}^{{}}")
+    return values.get(f"{ref}^{{}}") or values.get(ref)
+
+
 @terminal.used_by_child()
 def remote_refs(repo: Repository, remote: str, *patterns: str) -> dict[str, str]:
     """The remote's current refs that match one of the patterns, by full name."""
@@ -60,14 +66,17 @@ def is_fetched(repo: Repository, object_id: str) -> bool:
 
 
 @terminal.used_by_child()
-def fetch(repo: Repository, remote: str, refspecs: Sequence[str], *, unshallow: bool = False) -> None:
-    """Fetch objects. Only a refspec with a destination moves a ref, so `--force-with-lease` keeps its meaning."""
+def fetch(repo: Repository, remote: str, refspecs: Sequence[str], *, extent: str | None = None) -> None:
+    """Fetch objects. Only a refspec with a destination moves a ref, so `--force-with-lease` keeps its meaning.
+
+    `extent` is git's option for how much history a shallow clone gets, such as `--unshallow`.
+    """
     options = ["--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", "--refmap="]
     # Progress output tells a slow fetch from a stalled one. Without --keep, git prints none for a few large objects.
     options += ["--progress", "--keep"]
     for _ in range(_FETCH_ATTEMPTS):
         boundary = _shallow_boundary(repo)
-        deepen = ["--unshallow"] if unshallow and boundary is not None else []
+        deepen = [extent] if extent and boundary is not None else []
         result = repo.git.try_run_remote("fetch", *options, *deepen, "--", remote, *refspecs)
         if not result.returncode:
             repo.refresh()

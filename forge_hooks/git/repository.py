@@ -24,6 +24,13 @@ _CHUNK_BYTES = 1 << 20
 UNSHALLOW_FIX = "git fetch --unshallow"
 
 
+class ShallowCloneError(CannotCheckError):
+    """The check needs more history than the clone has."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, UNSHALLOW_FIX)
+
+
 class Repository:
     """With no path, opens the repository that git would use here; with one, GIT_* variables are ignored."""
 
@@ -79,6 +86,13 @@ class Repository:
     def close(self) -> None:
         for backend in self._backends:
             backend.close()
+
+    def reopened(self) -> "Repository":
+        """A new instance, after another program may have changed git's settings or removed the current folder."""
+        self.close()
+        if self._from_env:
+            os.chdir(self._start if self._start.is_dir() else self.root)
+        return Repository(None if self._from_env else self.root)
 
     def refresh(self) -> None:
         """Forget what was read before a fetch, such as the shallow boundary."""
@@ -154,7 +168,7 @@ class Repository:
             raw = os.fsencode(os.readlink(file)) if file.is_symlink() else file.read_bytes()
             if self.blob_id(raw) == object_id:
                 return raw
-            self.call_backend(lambda backend: backend.hash_file(path, store=True))
+            self.filtered_id(path, store=True)
         data = self._backends[0].read(object_id)
         if data is None:
             raise self._missing(object_id)
@@ -175,7 +189,7 @@ class Repository:
             if self._raw_file_id(path) == blob_id:
                 yield from self._file_chunks(path)
                 return
-            self.call_backend(lambda backend: backend.hash_file(path, store=True))
+            self.filtered_id(path, store=True)
         # libgit2 cannot stream a packed object, and pygit2 makes a second copy of what it reads.
         yield from self.git.stream("cat-file", "blob", blob_id, chunk_bytes=_CHUNK_BYTES)
 
@@ -183,21 +197,22 @@ class Repository:
         with on_disk(self.root, path).open("rb") as file:
             yield from iter(partial(file.read, _CHUNK_BYTES), b"")
 
-    def _start_digest(self, kind: str, size: int) -> Any:
+    def start_digest(self, kind: str, size: int) -> Any:
+        """The hash that gives an object's id, once its content has been added."""
         import hashlib  # It takes 3 ms, and most commits hash nothing.
 
         return hashlib.new(self.hash_name, b"%s %d\0" % (kind.encode(), size))
 
     def _raw_file_id(self, path: str) -> str:
         """The blob id of a work-tree file's bytes, with no filter applied."""
-        digest = self._start_digest("blob", on_disk(self.root, path).stat().st_size)
+        digest = self.start_digest("blob", on_disk(self.root, path).stat().st_size)
         for chunk in self._file_chunks(path):
             digest.update(chunk)
         return str(digest.hexdigest())
 
     def _missing(self, object_id: str) -> CannotCheckError:
         if self.is_shallow:
-            return CannotCheckError(f"this shallow clone lacks object {object_id}", UNSHALLOW_FIX)
+            return ShallowCloneError(f"this shallow clone lacks object {object_id}")
         return CannotCheckError(f"object {object_id} is missing or damaged", "git fetch --all && git fsck")
 
     def write(self, kind: str, data: bytes) -> str:
@@ -212,8 +227,12 @@ class Repository:
         """The id that this content would have as a blob. Nothing is stored."""
         return self.object_id("blob", data)
 
+    def filtered_id(self, path: str, *, store: bool = False) -> str:
+        """The id that `git add` would give a regular file, after clean filters and line-ending conversion."""
+        return self.call_backend(lambda backend: backend.hash_file(path, store))
+
     def object_id(self, kind: str, data: bytes) -> str:
-        digest = self._start_digest(kind, len(data))
+        digest = self.start_digest(kind, len(data))
         digest.update(data)
         return str(digest.hexdigest())
 
@@ -278,7 +297,7 @@ class Repository:
         """The best common ancestor. None for unrelated histories."""
         base = one if one == other else self._backends[0].merge_base(one, other)
         if base is None and self.is_shallow:
-            raise CannotCheckError(f"this shallow clone lacks the history that joins {one} and {other}", UNSHALLOW_FIX)
+            raise ShallowCloneError(f"this shallow clone lacks the history that joins {one} and {other}")
         return base
 
     def _is_only_parent(self, parent: str, commit: str) -> bool:

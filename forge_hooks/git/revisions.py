@@ -1,13 +1,21 @@
-"""Revisions as a user types them."""
+"""Revisions as a user types them, and what to do about an unknown one.
+
+In a single-branch clone, a plain `git fetch` brings neither the target nor the review store.
+"""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from forge_hooks.errors import CannotCheckError, UsageError
+from forge_hooks.git.branches import default_remote
 from forge_hooks.git.objects import OBJECT_ID
-from forge_hooks.git.repository import UNSHALLOW_FIX, Repository
+from forge_hooks.git.repository import Repository, ShallowCloneError
 from forge_hooks.util.text import quote
 
 UNKNOWN_NAME_FIX = "check its spelling with `git branch --all`, or: git fetch"
+
+_SINGLE_REF_REFSPEC = re.compile(r"\+?refs/(heads|tags)/[^*]+")
 
 
 def split_range(text: str) -> tuple[str | None, str]:
@@ -30,7 +38,7 @@ def resolve(repo: Repository, revision: str) -> str:
     if commit := repo.find_commit(revision):
         return commit
     if repo.is_shallow:
-        raise CannotCheckError(f"unknown revision in this shallow clone: {revision}", UNSHALLOW_FIX)
+        raise ShallowCloneError(f"unknown revision in this shallow clone: {revision}")
     raise UsageError(f"unknown revision: {revision}", UNKNOWN_NAME_FIX)
 
 
@@ -55,3 +63,28 @@ def _refuse_ambiguous(repo: Repository, revision: str) -> None:
             f"{name} is ambiguous: it could be {' or '.join(meanings)}",
             f"write the one that you mean in full, such as {quote(likeliest)}",
         )
+
+
+def fetch_all_branches_fix(repo: Repository) -> str | None:
+    """The fix that fetches the other branches. None if the clone already tracks them all."""
+    remote = default_remote(repo, repo.current_branch())
+    if remote is None or not _SINGLE_REF_REFSPEC.fullmatch(repo.config(f"remote.{remote}.fetch") or ""):
+        return None
+    name, deepen = quote(remote), " --unshallow" if repo.is_shallow else ""
+    commands = f"git remote set-branches {name} '*' && git fetch{deepen} {name} && git remote set-head {name} --auto"
+    return f"this clone does not follow every branch; fetch them all: {commands}"
+
+
+def no_such_branch(repo: Repository, name: str) -> UsageError:
+    """The error for a missing branch, with the fix that suits this clone."""
+    return UsageError(f"there is no branch {name}", fetch_all_branches_fix(repo) or UNKNOWN_NAME_FIX)
+
+
+@contextmanager
+def suggest_fetching_all_branches(repo: Repository) -> Iterator[None]:
+    """In a single-branch clone, a failed look-up inside this block gets the fix that fetches every branch."""
+    try:
+        yield
+    except (UsageError, CannotCheckError) as error:
+        error.fix = fetch_all_branches_fix(repo) or error.fix
+        raise

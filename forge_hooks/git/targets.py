@@ -8,8 +8,7 @@ from itertools import zip_longest
 
 from forge_hooks.errors import CannotCheckError
 from forge_hooks.git.branches import branch_names, branch_tip
-from forge_hooks.git.commit_details import commit_details
-from forge_hooks.git.history import first_parent_commits, first_parent_fork_point
+from forge_hooks.git.history import commit_details, first_parent_commits, first_parent_fork_point
 from forge_hooks.git.objects import Commit
 from forge_hooks.git.repository import Repository
 

@@ -1,16 +1,34 @@
-"""What is not committed yet: the index, the work tree and a merge in progress."""
+"""The index, the work tree and a merge in progress, as the gates and a task's snapshot need them."""
 
+import contextlib
 import os
 import re
 import stat
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
 
 from forge_hooks.errors import CannotCheckError
-from forge_hooks.git.objects import EXECUTABLE, FILE, SUBMODULE, SYMLINK, FileChange, TreeEntry, decode_name, on_disk
+from forge_hooks.git.branches import default_remote, tracked_branches
+from forge_hooks.git.objects import (
+    EXECUTABLE,
+    FILE,
+    SUBMODULE,
+    SYMLINK,
+    FileChange,
+    TreeEntry,
+    decode_name,
+    encode_name,
+    on_disk,
+)
 from forge_hooks.git.repository import Repository
-from forge_hooks.git.trees import entry_at
+from forge_hooks.git.trees import diff, entry_at, walk
 from forge_hooks.util.text import pathspec
+
+Listing = dict[str, TreeEntry]
+
+CONFLICTED = TreeEntry(0, "conflicted")
+"""The entry that a listing of the index gives for a path with an unresolved conflict."""
 
 
 def staged_changes(repo: Repository, base: str | None) -> list[FileChange]:
@@ -82,9 +100,7 @@ def _as_git_would_add(repo: Repository, path: str, indexed: TreeEntry | None) ->
     if stat.S_ISLNK(mode):
         entry = TreeEntry(SYMLINK, repo.blob_id(os.fsencode(os.readlink(file))))
     elif stat.S_ISREG(mode):
-        entry = TreeEntry(
-            _file_mode(repo, mode, indexed), repo.call_backend(lambda backend: backend.hash_file(path, store=False))
-        )
+        entry = TreeEntry(_file_mode(repo, mode, indexed), repo.filtered_id(path))
     else:
         return None
     if entry != indexed:
@@ -98,3 +114,90 @@ def _file_mode(repo: Repository, mode: int, indexed: TreeEntry | None) -> int:
     if repo.config_flag("core.filemode", default=True):
         return EXECUTABLE if mode & stat.S_IXUSR else FILE
     return indexed.mode if indexed and indexed.is_file else FILE
+
+
+def committed_and_staged(repo: Repository, head: str | None, known: Listing | None = None) -> tuple[Listing, Listing]:
+    """Every file of `head`, which the caller may have `known`, and every file of the index."""
+    committed = dict(walk(repo, head) if known is None else known)
+    changes, conflicts = repo.call_backend(lambda backend: backend.staged(repo.tree_of(head)))
+    return committed, _edited(committed, changes) | dict.fromkeys(conflicts, CONFLICTED)
+
+
+def published_blobs(repo: Repository, head: str | None, committed: Listing | None = None) -> set[str]:
+    """The blobs of HEAD's merge base with the remote's default branch. `git gc` keeps these after any local rewrite.
+
+    With HEAD's files as `committed`, only the folders that differ are read.
+    """
+    if head is None or (remote := default_remote(repo, repo.current_branch())) is None:
+        return set()
+    branches = tracked_branches(repo, remote)
+    if default := branches.find_default():
+        with contextlib.suppress(CannotCheckError):
+            changes = diff(repo, head if committed else None, repo.merge_base(head, branches.tips[default]))
+            return {blob for _, blob in _edited(committed or {}, changes).values()}
+    return set()
+
+
+def _edited(listing: Listing, changes: Iterable[FileChange]) -> Listing:
+    edited = listing.copy()
+    for path, _, new in changes:
+        if new:
+            edited[path] = new
+        else:
+            edited.pop(path, None)
+    return edited
+
+
+def commits_made_here(repo: Repository, *, rebased: bool = False) -> set[str]:
+    """The commits created in this work tree, according to its reflog. Fetched commits are not included.
+
+    `rebased` adds the copies that a rebase made, and clean merges.
+    """
+    file = repo.git_dir / "logs" / "HEAD"
+    if repo.config("extensions.refStorage") == "reftable":
+        log = repo.git.try_run("log", "--walk-reflogs", "--no-show-signature", "--format=- %H %x09%gs", "HEAD").stdout
+    else:
+        log = file.read_bytes() if file.is_file() else b""
+    actions = rb"(?:commit|cherry-pick|revert|am)\b"
+    if rebased:
+        actions += rb"|(?:rebase|pull)[^\n(]*\((?:pick|continue|reword|edit|squash|fixup)\)|[^\n]*: Merge made by"
+    created = re.findall(rb"(?m)^\S+ ([0-9a-f]+) [^\t\n]*\t(?:%s)" % actions, log)
+    return {commit.decode() for commit in created}
+
+
+def exclude_files(repo: Repository) -> list[Path]:
+    """The ignore files outside the work tree, lowest precedence first."""
+    configured = repo.config("core.excludesFile")
+    default = os.path.join(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git", "ignore")
+    personal = os.path.expanduser(default if configured is None else configured)
+    return [repo.root / personal, repo.common_dir / "info" / "exclude"]
+
+
+def checked_out_content(repo: Repository, path: str, blob: str) -> bytes:
+    """What git would write to disk for this blob, after line-ending conversion and smudge filters."""
+    return repo.git.run("-C", str(repo.root), "cat-file", "--filters", f"--path={path}", blob)
+
+
+def conflict_stages(repo: Repository) -> dict[str, list[str]]:
+    """Each conflicted path's index entries, as `MODE ID STAGE`."""
+    stages: dict[str, list[str]] = {}
+    for row in decode_name(repo.git.run("-C", str(repo.root), "ls-files", "--unmerged", "-z")).split("\0")[:-1]:
+        entry, _, path = row.partition("\t")
+        stages.setdefault(path, []).append(entry)
+    return stages
+
+
+def set_conflicts(repo: Repository, stages: Mapping[str, list[str]]) -> None:
+    """Put back what `conflict_stages` gave, in place of the paths' resolutions."""
+    removal = "0 " + "0" * len(repo.blob_id(b""))
+    lines = "".join(f"{entry}\t{path}\0" for path, entries in stages.items() for entry in (removal, *entries))
+    repo.git.run("update-index", "-z", "--index-info", stdin=encode_name(lines))
+
+
+def set_staged(repo: Repository, entries: Mapping[str, TreeEntry | None]) -> None:
+    """Set index entries; None removes one. This runs git, since libgit2 drops unknown index extensions."""
+    absent = TreeEntry(0, "0" * len(repo.blob_id(b"")))
+    # Removals come first, to make room where a file and a folder have swapped.
+    rows = sorted((entry or absent, path) for path, entry in entries.items())
+    lines = "".join(f"{entry.mode:o} {entry.id}\t{path}\0" for entry, path in rows)
+    repo.git.run("update-index", "-z", "--index-info", stdin=encode_name(lines))

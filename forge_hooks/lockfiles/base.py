@@ -9,38 +9,15 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache, cached_property
 
 from forge_hooks.dependencies.diff import artifact_content, locked_version
-from forge_hooks.dependencies.ecosystems import Ecosystem, Format
-from forge_hooks.dependencies.hashes import MALFORMED, Hash
-from forge_hooks.dependencies.model import ANY_FILE, Alias, Artifact, Lockfile
+from forge_hooks.dependencies.ecosystems import FORMATS, SCRIPT, Ecosystem, Format
+from forge_hooks.dependencies.hash_changes import Digest, EarlierHashes
+from forge_hooks.dependencies.model import REGISTRY_KINDS, Alias, Artifact, Lockfile
 from forge_hooks.dependencies.reading import LockfileSet
-from forge_hooks.lockfiles.hosts import Host, main_hosts
+from forge_hooks.dependencies.sources import origins_in
+from forge_hooks.util.addresses import credentials_in
 
 Release = tuple[str, Hashable]
 """A package's name and normalized version."""
-
-_REGISTRY_KINDS = ("configured", "public", "index", "channel", "download")
-
-
-class KnownHashes:
-    """The hashes that earlier lockfiles record for one file of one version of a package."""
-
-    def __init__(self) -> None:
-        self.lists: set[tuple[Hash, ...]] = set()
-        """Each artifact's hashes, exactly as it listed them."""
-        self.digests: set[tuple[str, bytes]] = set()
-        self.strength_by_algorithm: dict[str, int] = {}
-        self.was_required = False
-        self.shared_with: set[tuple[str, ...]] = set()
-        """Each artifact's `shares_hashes_with`."""
-
-    def add(self, artifact: Artifact) -> None:
-        self.lists.add(artifact.hashes or ())
-        self.shared_with.add(artifact.shares_hashes_with)
-        for known in artifact.hashes or ():
-            if known != MALFORMED:
-                self.digests.add((known.algorithm, known.digest))
-                self.strength_by_algorithm[known.algorithm] = known.strength
-                self.was_required |= artifact.if_unhashed is not None
 
 
 class EarlierFiles:
@@ -52,31 +29,37 @@ class EarlierFiles:
         self.name_key = cache(ecosystem.name_key)
         self.normalize_version = cache(ecosystem.normalize_version)
 
-    def _artifacts(self) -> Iterator[Artifact]:
+    def artifacts(self) -> Iterator[Artifact]:
         return (artifact for lock in self.locks for artifact in lock.artifacts)
 
     @cached_property
-    def hashes(self) -> dict[tuple[str, Hashable, str], KnownHashes]:
-        """By normalized name, version and file. The hashes of a release's files are also together under ANY_FILE."""
-        hashes: defaultdict[tuple[str, Hashable, str], KnownHashes] = defaultdict(KnownHashes)
-        for artifact in self._artifacts():
-            if artifact.hashes is not None:
-                name, version = self.name_key(artifact.name), self.normalize_version(artifact.version)
-                hashes[name, version, artifact.file].add(artifact)
-                if self._ecosystem.has_release_files and is_release_file(artifact):
-                    hashes[name, version, ANY_FILE].add(artifact)
-        return hashes
+    def hashes(self) -> EarlierHashes:
+        return EarlierHashes(self.artifacts(), self._ecosystem)
 
     @cached_property
-    def never_hashed(self) -> dict[str, list[Artifact]]:
-        """The artifacts of each package that should have had hashes and had none at all."""
-        # An artifact that needs no hash is pinned in another way, such as by a commit in its address.
-        pinned = {artifact.name for artifact in self._artifacts() if artifact.hashes or not artifact.if_unhashed}
-        unhashed = defaultdict(list)
-        for artifact in self._artifacts():
-            if artifact.hashes == () and artifact.name not in pinned:
-                unhashed[artifact.name].append(artifact)
-        return unhashed
+    def owners_by_digest(self) -> dict[Digest, dict[str, Artifact]]:
+        """The registries' files that have each hash, by their `content_name`."""
+        owners: defaultdict[Digest, dict[str, Artifact]] = defaultdict(dict)
+        for artifact in self.artifacts():
+            if artifact.hashes and artifact.kind in REGISTRY_KINDS:
+                for algorithm, digest, _ in artifact.hashes:
+                    owners[algorithm, digest][self.content_name(artifact)] = artifact
+        return owners
+
+    def content_name(self, artifact: Artifact) -> str:
+        """Equal for two artifacts that can be the same file."""
+        return artifact.content_group or self.name_key(artifact.name)
+
+    @cached_property
+    def always_hashed(self) -> set[str]:
+        """The `name_key` of each package that needed a hash, and had one in every version."""
+        hashed = {self.name_key(each.name) for each in self.artifacts() if each.hashes and each.if_unhashed}
+        return hashed - {self.name_key(each.name) for each in self.artifacts() if each.hashes == ()}
+
+    @cached_property
+    def ever_hashed(self) -> set[str]:
+        """The packages that had a hash, or needed none since they were pinned in another way."""
+        return {artifact.name for artifact in self.artifacts() if artifact.hashes or not artifact.if_unhashed}
 
     def has_same_releases(self, lock: Lockfile) -> bool:
         """Whether one of these files locks exactly the packages and versions that `lock` does."""
@@ -96,7 +79,7 @@ class EarlierFiles:
     @cached_property
     def contents(self) -> set[tuple[str, object]]:
         """Each artifact's name, with all that decides what it installs."""
-        return {(artifact.name, artifact_content(artifact)) for artifact in self._artifacts()}
+        return {(artifact.name, artifact_content(artifact)) for artifact in self.artifacts()}
 
     @cached_property
     def names(self) -> set[str]:
@@ -105,9 +88,8 @@ class EarlierFiles:
         return {self.name_key(artifact.name) for artifact in locked if artifact.kind != "path"}
 
     @cached_property
-    def unparsed_texts(self) -> list[str]:
-        """The text, in lower case, of each file that could not be read in full."""
-        return [lock.text.lower() for lock in self.locks if lock.unreadable or lock.unsupported]
+    def credentials(self) -> set[str]:
+        return set().union(*(credentials_in(artifact.address) for artifact in self.artifacts()))
 
     @cached_property
     def dialects(self) -> set[str]:
@@ -125,63 +107,50 @@ class EarlierFiles:
             (lock.dialect, artifact.name, artifact.version)
             for lock in self.locks
             for artifact in lock.artifacts
-            if artifact.kind in _REGISTRY_KINDS
+            if artifact.kind in REGISTRY_KINDS
         }
 
     @cached_property
     def origins(self) -> dict[str, set[str]]:
-        """Each package's repositories or remotes."""
-        origins = defaultdict(set)
-        for lock in self.locks:
-            for name, origin in lock.origins.items():
-                origins[name].add(origin.place)
-        return origins
-
-    @cached_property
-    def main_hosts(self) -> set[Host]:
-        return main_hosts(lock for lock in self.locks if not lock.format.is_settings)
+        return origins_in(self.locks)
 
 
 class Base:
-    """All lockfiles of a change's parents. Each method lists their trees, and caches its result."""
+    """All lockfiles of a change's parents. A sample only warned, so it vouches for no file but other samples."""
 
     def __init__(self, parents: Sequence[LockfileSet], is_deleted: Callable[[str], bool]) -> None:
         self._parents = parents
         self._is_deleted = is_deleted
-        self.of_ecosystem = cache(self._of_ecosystem)
-        self.of_format = cache(self._of_format)
+        self.of_formats = cache(self._of_formats)
         self.deleted = cache(self._deleted)
 
-    def _of_ecosystem(self, ecosystem: Ecosystem) -> EarlierFiles:
-        """Without its manifests, of which there can be thousands."""
-        formats = {file_format for file_format in ecosystem.formats if not file_format.is_manifest}
-        return EarlierFiles(self._find(formats.__contains__), ecosystem)
-
-    def _of_format(self, file_format: Format) -> EarlierFiles:
-        return EarlierFiles(self._find(lambda other: other == file_format), file_format.ecosystem)
-
-    def _find(self, wanted: Callable[[Format], bool]) -> list[Lockfile]:
-        return [lock for parent in self._parents for lock in parent.find(wanted)]
+    def _of_formats(self, formats: tuple[Format, ...], with_samples: bool) -> EarlierFiles:
+        """This lists the parents' trees."""
+        found = (parent.find(set(formats).__contains__, with_samples=with_samples) for parent in self._parents)
+        return EarlierFiles([lock for locks in found for lock in locks], formats[0].ecosystem)
 
     def _deleted(self, file_format: Format) -> EarlierFiles:
-        locks = self.of_format(file_format).locks
+        locks = self.of_formats((file_format,), True).locks
         return EarlierFiles([lock for lock in locks if self._is_deleted(lock.path)], file_format.ecosystem)
 
 
 class FileBase:
     """What one changed file is compared with. Other files of the base are read only if the result depends on them."""
 
-    def __init__(self, file_format: Format, versions: Sequence[Lockfile], base: Base) -> None:
+    def __init__(self, file_format: Format, versions: Sequence[Lockfile], base: Base, is_sample: bool) -> None:
         self.versions = EarlierFiles(versions, file_format.ecosystem)
         """The file at the same path, in each parent that has it."""
         self.is_added = not any(lock.unreadable or (lock.text and not lock.text.isspace()) for lock in versions)
         """Also true if it was empty, since a file can be moved onto an empty one."""
         self._format = file_format
         self._base = base
+        self._is_sample = is_sample
 
     @property
     def ecosystem(self) -> EarlierFiles:
-        return self._base.of_ecosystem(self._format.ecosystem)
+        """Without its manifests, of which there can be thousands."""
+        alike = (each for each in self._format.ecosystem.formats if each.has_references == self._format.has_references)
+        return self._base.of_formats(tuple(each for each in alike if not each.is_manifest), self._is_sample)
 
     @property
     def predecessors(self) -> EarlierFiles:
@@ -193,18 +162,19 @@ class FileBase:
         """The files whose problems and hashes are known: its earlier versions, or for an added file its ecosystem."""
         if not self.is_added:
             return self.versions
-        return self._base.of_format(self._format) if self._format.is_manifest else self.ecosystem
+        return self._base.of_formats((self._format,), self._is_sample) if self._format.is_manifest else self.ecosystem
 
     def has_package(self, name: str) -> bool:
         """Whether any earlier lockfile of the ecosystem has a remote package of this name."""
         name = self._format.ecosystem.name_key(name)
         return name in self.versions.names or name in self.ecosystem.names
 
-    def main_hosts(self) -> set[Host]:
-        """The hosts that serve most of the ecosystem, the format or the file: npm and Yarn may each have their own."""
-        return self.ecosystem.main_hosts | self._base.of_format(self._format).main_hosts | self.predecessors.main_hosts
+    def in_use(self) -> Iterator[EarlierFiles]:
+        """The files whose sources count as in use, nearest first: the file's own versions nearly always settle it."""
+        yield self.versions
+        yield self._base.of_formats(tuple(each for each in FORMATS if each != SCRIPT), False)
+        yield self._base.of_formats((SCRIPT,), False)
 
-
-def is_release_file(artifact: Artifact) -> bool:
-    """Whether it is one named file of a version on a registry, such as a wheel."""
-    return artifact.file not in ("", ANY_FILE) and artifact.kind in _REGISTRY_KINDS
+    def of_part(self, ecosystem: Ecosystem) -> "FileBase":
+        versions = [lock.part(ecosystem) for lock in self.predecessors.locks]
+        return FileBase(ecosystem.manifest_format, versions, self._base, self._is_sample)

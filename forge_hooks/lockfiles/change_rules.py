@@ -1,157 +1,66 @@
-"""The rules that compare a lockfile with its base. Most follow from this: a published version never changes."""
+"""Compares a lockfile with its base, since a change hears only of what it introduces.
 
-from collections.abc import Collection, Iterator
+Most of the rules follow from this: a published version never changes.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from functools import cache
 
+from forge_hooks.codes.lockfiles import (
+    INTEGRITY_MISSING,
+    SOURCE_CHANGED,
+    SOURCE_CREDENTIALS,
+    SOURCE_MISMATCH,
+    SOURCE_UNPINNED,
+)
 from forge_hooks.dependencies.display import displayable
-from forge_hooks.dependencies.hashes import MALFORMED, STRONG_ALGORITHMS
-from forge_hooks.dependencies.model import ANY_FILE, Artifact, Lockfile, LockfileProblem
-from forge_hooks.dependencies.sources import address_or_none, source_of
-from forge_hooks.lockfiles.base import FileBase, KnownHashes, is_release_file
-from forge_hooks.lockfiles.messages import allow_package_command, suggest_exception
+from forge_hooks.dependencies.ecosystems import REQUIREMENTS
+from forge_hooks.dependencies.hash_changes import pins_of
+from forge_hooks.dependencies.model import Artifact, Lockfile, LockfileProblem
+from forge_hooks.dependencies.sources import address_or_none, comparable_source, is_commit, moved_packages
+from forge_hooks.findings import Fix, Severity
+from forge_hooks.lockfiles.base import EarlierFiles, FileBase
+from forge_hooks.lockfiles.hash_rules import hash_problems
+from forge_hooks.lockfiles.messages import exception_end
 from forge_hooks.lockfiles.rules import problem_of
-from forge_hooks.lockfiles.trust import is_public
-from forge_hooks.util.addresses import Prefix, hide_path_tokens
-
-_COMPARE_WITH_REGISTRY = "compare the new hash with those that the registry lists"
+from forge_hooks.lockfiles.trust import Trust, is_public
+from forge_hooks.util.addresses import credentials_in, hide_path_tokens
 
 
-def problems_since(lock: Lockfile, base: FileBase, confirmed_origins: Collection[str]) -> Iterator[LockfileProblem]:
-    yield from _changed_hashes(lock, base)
+def problems_since(
+    lock: Lockfile, base: FileBase, trust: Trust, confirmed_origins: Collection[str]
+) -> Iterator[LockfileProblem]:
+    # A tag's digest changes with every rebuild, and an action's `v4` moves with every release.
+    if lock.format.has_references:
+        yield from () if base.is_added else _moved_packages(lock, base, trust)
+        return
+    if lock.format == REQUIREMENTS:
+        yield from _lost_commits(lock, base)
+    # An added file with no hashes has nothing to compare, so the base's other files need not be read.
+    if base.is_added and all(artifact.hashes is None for artifact in lock.artifacts):
+        return
+    yield from hash_problems(lock, base)
     yield from _new_aliases(lock, base)
-    yield from (problem for problem in _moved_packages(lock, base) if problem.name not in confirmed_origins)
+    yield from (problem for problem in _moved_packages(lock, base, trust) if problem.name not in confirmed_origins)
 
 
-def tolerating_never_hashed(lock: Lockfile, problems: list[LockfileProblem], base: FileBase) -> list[LockfileProblem]:
-    """Make a missing hash a warning if the package never had one from that source, since then nothing is lost.
+def _lost_commits(lock: Lockfile, base: FileBase) -> Iterator[LockfileProblem]:
+    """pip-compile's input may ask for a branch or a tag, but not in place of a commit."""
+    if not (unpinned := [each for each in lock.artifacts if each.kind == "git" and each.commit is None]):
+        return
 
-    The public registries serve a hash for everything, so their packages get no such allowance.
-    """
-    if not any(problem.code == "integrity-missing" for problem in problems):
-        return problems
+    def keys(artifact: Artifact) -> set[str]:
+        return {artifact.name, artifact.address.lower().removesuffix(".git")} - {""}
 
-    def private_source(artifact: Artifact) -> Prefix | None:
-        address = address_or_none(artifact.address)
-        is_private = address and artifact.name and not is_public(artifact, address, lock.format.ecosystem)
-        return source_of(artifact, address) if address and is_private else None
-
-    @cache
-    def old_sources(name: str) -> set[Prefix]:
-        return set(filter(None, map(private_source, base.predecessors.never_hashed.get(name, ()))))
-
-    tolerated = {
-        problem_of(artifact, "integrity-missing", "", None).identity
-        for artifact in lock.artifacts
-        if artifact.hashes == () and private_source(artifact) in old_sources(artifact.name)
-    }
-    fix = f"if its source serves no hashes, {suggest_exception('integrity-missing', lock.path)}"
-    return [
-        problem._replace(severity="warning", fix=fix) if problem.identity in tolerated else problem
-        for problem in problems
-    ]
-
-
-def _changed_hashes(lock: Lockfile, base: FileBase) -> Iterator[LockfileProblem]:
-    """Any earlier file can contradict a hash. Only a predecessor can show that one was lost or added."""
-    earlier = base.compared
-    has_predecessor = lock.dialect in base.predecessors.dialects
-    # Releases do gain wheels, which a lockfile picks up when it is regenerated for some other change.
-    is_regenerated = cache(lambda: not earlier.has_same_releases(lock))
-    for artifact in lock.artifacts:
-        name, version = earlier.name_key(artifact.name), earlier.normalize_version(artifact.version)
-        old = earlier.hashes.get((name, version, artifact.file))
-        if not old:
-            release = earlier.hashes.get((name, version, ANY_FILE))
-            if has_predecessor and release and _is_new_file(artifact, release) and not is_regenerated():
-                yield _addition_warning(artifact, "has gained a file, for the same version")
-        elif (
-            artifact.hashes is None or not old.digests or artifact.hashes in old.lists or _list_is_shared(artifact, old)
-        ):
-            continue
-        elif artifact.may_gain_hashes and _has_further_hash(artifact, old, has_predecessor):
-            if has_predecessor:
-                text = "has gained a hash: it is either for another copy of this version, or for other content"
-                yield _pointing_at_new_hash(lock, artifact, old, _addition_warning(artifact, text))
-        elif artifact.file == ANY_FILE and _digests(artifact) > old.digests:
-            if has_predecessor:
-                yield _pointing_at_new_hash(lock, artifact, old, _gained_hash(artifact, is_regenerated()))
-        elif (has_predecessor or artifact.file != ANY_FILE) and (
-            problem := _hash_change(artifact, old, has_predecessor)
-        ):
-            yield _pointing_at_new_hash(lock, artifact, old, problem)
-
-
-def _digests(artifact: Artifact) -> set[tuple[str, bytes]]:
-    return {(algorithm, digest) for algorithm, digest, _ in artifact.hashes or ()}
-
-
-def _has_further_hash(artifact: Artifact, old: KnownHashes, has_predecessor: bool) -> bool:
-    """Whether it has new hashes that contradict none of the old. Another project's file need not list all of those."""
-    new = {algorithm for algorithm, _ in _digests(artifact) - old.digests}
-    lost = {algorithm for algorithm, _ in old.digests - _digests(artifact)} if has_predecessor else set()
-    fixed = old.strength_by_algorithm.keys() - artifact.may_gain_hashes
-    return bool(new) and new.isdisjoint(lost | fixed)
-
-
-def _list_is_shared(artifact: Artifact, old: KnownHashes) -> bool:
-    """Whether its list of hashes had to change, because another version that shares the list came or went."""
-    return artifact.shares_hashes_with not in old.shared_with and not old.digests.isdisjoint(_digests(artifact))
-
-
-def _pointing_at_new_hash(
-    lock: Lockfile, artifact: Artifact, old: KnownHashes, problem: LockfileProblem
-) -> LockfileProblem:
-    new = [each for each in artifact.hashes or () if each != MALFORMED and each[:2] not in old.digests]
-    # A hash of an algorithm that the base did not use contradicts nothing, so it comes last.
-    new.sort(key=lambda each: each.algorithm not in old.strength_by_algorithm)
-    return problem._replace(at=lock.find_hash(artifact, new[0]) or problem.at) if new else problem
-
-
-def _is_new_file(artifact: Artifact, release: KnownHashes) -> bool:
-    digests = _digests(artifact)
-    return is_release_file(artifact) and bool(digests and release.digests) and release.digests.isdisjoint(digests)
-
-
-def _addition_warning(artifact: Artifact, text: str) -> LockfileProblem:
-    return problem_of(artifact, "integrity-changed", text, "that gained one", _COMPARE_WITH_REGISTRY, "warning")
-
-
-def _gained_hash(artifact: Artifact, is_regenerated: bool) -> LockfileProblem:
-    text = "has gained a hash: either the release has a new file, or the hash would let other content be installed"
-    warning = _addition_warning(artifact, text)
-    command = allow_package_command("integrity-changed", artifact.name, artifact.version)
-    fix = f"{_COMPARE_WITH_REGISTRY}; if they agree, run: {command}"
-    return warning if is_regenerated else warning._replace(severity="error", fix=fix)
-
-
-def _hash_change(artifact: Artifact, old: KnownHashes, has_predecessor: bool) -> LockfileProblem | None:
-    """Reports a hash that was replaced, removed or weakened."""
-    strengths = old.strength_by_algorithm
-    if any(algorithm in strengths for algorithm, _ in _digests(artifact) - old.digests):
-        problem = _hash_error(artifact, "has another hash than before, for the same version", "with another hash")
-        return problem._replace(severity=artifact.if_hash_replaced)
-    if not has_predecessor:
-        return None
-    hashes = [each for each in artifact.hashes or () if each != MALFORMED]
-    if not hashes:
-        needs_hash = old.was_required or artifact.if_unhashed is not None
-        return _hash_error(artifact, "has lost its hash", "that lost theirs") if needs_hash else None
-    strongest = max(strengths, key=strengths.__getitem__)
-    if all(each.algorithm != strongest and each.strength < strengths[strongest] for each in hashes):
-        return _hash_error(artifact, "has a weaker hash than before, for the same version", "with a weaker hash")
-    # Replacing SHA-1 or MD5 is routine, and so is a new Yarn cache key.
-    if strongest in STRONG_ALGORITHMS and old.digests.isdisjoint(_digests(artifact)):
-        text = f"has a hash of another algorithm in place of its {strongest}, so the two cannot be compared"
-        return problem_of(
-            artifact, "integrity-changed", text, "with another algorithm", _COMPARE_WITH_REGISTRY, "warning"
-        )
-    return None
-
-
-def _hash_error(artifact: Artifact, text: str, cause: str) -> LockfileProblem:
-    command = allow_package_command("integrity-changed", artifact.name, artifact.version)
-    fix = f"put the old hash back; if the package really was published again, find out why, then run: {command}"
-    return problem_of(artifact, "integrity-changed", text, cause, fix)
+    earlier = [each for each in base.predecessors.artifacts() if each.kind == "git"]
+    pinned = {key for each in earlier if is_commit(each.commit or "") for key in keys(each)}
+    known = {(each.name, each.address) for each in earlier if not is_commit(each.commit or "")}
+    for artifact in unpinned:
+        if keys(artifact) & pinned and (artifact.name, artifact.address) not in known:
+            text = "was pinned to a commit, and no longer is"
+            fix = "name a full commit hash, since a branch or a tag can move"
+            yield problem_of(artifact, SOURCE_UNPINNED, text, "that lost their commit", fix)
 
 
 def _new_aliases(lock: Lockfile, base: FileBase) -> Iterator[LockfileProblem]:
@@ -160,24 +69,84 @@ def _new_aliases(lock: Lockfile, base: FileBase) -> Iterator[LockfileProblem]:
     for alias, at in lock.aliases.items():
         if at and (lock.dialect, alias) not in earlier.aliases and (lock.dialect, *alias.parent) in earlier.published:
             text = f"now asks for {alias.target} under the name {alias.name}, which the same version did not before"
-            command = allow_package_command("source-mismatch", *alias.parent)
-            fix = f"lock again with the package manager; if your own settings ask for this, run: {command}"
-            yield LockfileProblem("source-mismatch", text, at, *alias.parent, text, fix=fix)
+            fix = Fix("lock again with the package manager; if your own settings ask for this, run")
+            yield LockfileProblem(
+                SOURCE_MISMATCH, text, at, *alias.parent, text, fix=fix, excusable_until=exception_end()
+            )
 
 
-def _moved_packages(lock: Lockfile, base: FileBase) -> Iterator[LockfileProblem]:
-    for name, (origin, at, severity) in lock.origins.items():
-        known = base.compared.origins.get(name)
-        if not known or origin in known:
+def _moved_packages(lock: Lockfile, base: FileBase, trust: Trust) -> Iterator[LockfileProblem]:
+    if not (moved := moved_packages(lock, base.compared.origins)):
+        return
+    now, before = _by_name(lock.artifacts), _by_name(base.predecessors.artifacts())
+    for name, (origin, at, if_moved, _) in moved.items():
+        # A warning would be no news if another lockfile of the base has made the same move.
+        if if_moved == "warning" and origin in base.ecosystem.origins.get(name, ()):
             continue
-        new = hide_path_tokens(origin)
+        new, artifacts = hide_path_tokens(origin), now[name]
+        version = artifacts[0].version if artifacts else ""
+        # Another project may simply lock a release from before the package moved.
+        severity: Severity = "warning"
         if own := base.predecessors.origins.get(name):
             text = f"has moved from {hide_path_tokens(min(own))} to {new}"
+            same_release = [each for each in before[name] if each.version == version]
+            severity = "warning" if _is_renamed(same_release, artifacts, trust) else if_moved
         else:
-            # The other project may simply lock a release from before the package moved.
-            text, severity = f"comes from {new} here, but from {hide_path_tokens(min(known))} elsewhere", "warning"
-        version = next(artifact.version for artifact in lock.artifacts if artifact.name == name)
-        fix = f"if the move is intended, run: {allow_package_command('source-changed', name, version)}"
-        yield LockfileProblem(
-            "source-changed", text, at, name, version, origin, severity, fix, f"that moved to {displayable(new)}"
-        )
+            text = f"comes from {new} here, but from {hide_path_tokens(min(base.compared.origins[name]))} elsewhere"
+        fix, cause = Fix("if the move is intended, run"), f"that moved to {displayable(new)}"
+        problem = LockfileProblem(SOURCE_CHANGED, text, at, name, version, origin, severity, fix, cause)
+        yield problem._replace(excusable_until=exception_end())
+
+
+def _by_name(artifacts: Iterable[Artifact]) -> defaultdict[str, list[Artifact]]:
+    by_name = defaultdict(list)
+    for artifact in artifacts:
+        by_name[artifact.name].append(artifact)
+    return by_name
+
+
+def _is_renamed(old: list[Artifact], new: list[Artifact], trust: Trust) -> bool:
+    """The code is the same. A copy that leaves an owner whom the policy lists would hand over its later versions."""
+
+    def is_listed(artifacts: list[Artifact]) -> bool:
+        return any(trust.lists(address) for each in artifacts if (address := address_or_none(each.address)))
+
+    pins = pins_of(new)
+    return bool(pins) and pins <= pins_of(old) and (is_listed(new) or not is_listed(old))
+
+
+class KnownProblems:
+    def __init__(self, problems_in: Callable[[Lockfile], list[LockfileProblem]]) -> None:
+        self._problems_in = problems_in
+        self._keys_in = cache(self._find_keys)
+
+    def leave_out(self, lock: Lockfile, problems: list[LockfileProblem], base: FileBase) -> list[LockfileProblem]:
+        return [problem for problem in problems if not self._is_known(lock, problem, base.compared)]
+
+    def _is_known(self, lock: Lockfile, problem: LockfileProblem, earlier: EarlierFiles) -> bool:
+        credentials = credentials_in(problem.address) if problem.code == SOURCE_CREDENTIALS else set()
+        if credentials and credentials <= earlier.credentials:
+            return True
+        return not self._keys_in(earlier).isdisjoint(_keys(lock, problem, earlier))
+
+    def _find_keys(self, earlier: EarlierFiles) -> set[Hashable]:
+        return {key for old in earlier.locks for each in self._problems_in(old) for key in _keys(old, each, earlier)}
+
+
+def _keys(lock: Lockfile, problem: LockfileProblem, earlier: EarlierFiles) -> Iterator[Hashable]:
+    """Two problems are the same if they share a key."""
+    yield problem.identity
+    if problem.artifact and _outlasts_upgrades(lock, problem, earlier):
+        yield (problem.code, problem.severity), earlier.name_key(problem.name), comparable_source(problem.artifact)
+
+
+def _outlasts_upgrades(lock: Lockfile, problem: LockfileProblem, earlier: EarlierFiles) -> bool:
+    """A warning or a missing pin is no worse for another version from the same source."""
+    if lock.format.ecosystem.is_judged_by_address and problem.code != SOURCE_CREDENTIALS:
+        return True
+    if problem.code == INTEGRITY_MISSING and problem.severity == "error" and problem.artifact:
+        # The public registries serve a hash for everything.
+        address = address_or_none(problem.artifact.address)
+        is_private = address is not None and not is_public(problem.artifact, address, lock.format.ecosystem)
+        return is_private and bool(problem.name) and problem.name not in earlier.ever_hashed
+    return problem.code == SOURCE_UNPINNED or (problem.severity == "warning" and problem.code != SOURCE_CREDENTIALS)

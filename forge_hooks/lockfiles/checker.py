@@ -1,97 +1,129 @@
-"""Checks one file: runs the rules, and applies the policy's exceptions."""
+"""The steps of the gate that depend on the policy."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING
 
+from forge_hooks.codes.lockfiles import (
+    LOCKFILE_UNREADABLE,
+    LOCKFILE_UNSUPPORTED,
+    SOURCE_CREDENTIALS,
+    SOURCE_INSECURE,
+    SOURCE_MALFORMED,
+    SOURCE_NOT_ALLOWED,
+)
 from forge_hooks.dependencies.model import Lockfile, LockfileProblem
-from forge_hooks.dependencies.reading import LockfileSet
-from forge_hooks.findings import Finding
-from forge_hooks.lockfiles.assumptions import Assumptions
-from forge_hooks.lockfiles.default_registry import RegistrySettings, default_registry_warning
-from forge_hooks.lockfiles.exceptions import Exceptions
-from forge_hooks.lockfiles.manifests import ProblemsByFile, tolerating_samples, without_repeats
+from forge_hooks.dependencies.reading import LockfileSet, Read
+from forge_hooks.findings import Finding, Fix, Severity
+from forge_hooks.lockfiles.base import FileBase
+from forge_hooks.lockfiles.change_rules import KnownProblems, problems_since
+from forge_hooks.lockfiles.comparison import Comparison
+from forge_hooks.lockfiles.hash_rules import with_dropped_hashes
+from forge_hooks.lockfiles.manifests import ProblemsByFile, without_repeats
 from forge_hooks.lockfiles.messages import findings_of
+from forge_hooks.lockfiles.no_list import NoList
+from forge_hooks.lockfiles.package_sources import unnamed_registry_warnings
+from forge_hooks.lockfiles.pinning import lost_and_missing_pins, missing_pins
+from forge_hooks.lockfiles.registry_packages import with_parts
 from forge_hooks.lockfiles.rules import Rules
-from forge_hooks.lockfiles.trust import Trust
-from forge_hooks.lockfiles.verification import Verified
+from forge_hooks.lockfiles.trust import Exceptions, Trust
 from forge_hooks.policy.model import LockfilePolicy
+from forge_hooks.registry.verification import Verification, Verified
 from forge_hooks.util.globs import Globs
 from forge_hooks.util.snapshot import Snapshot
 
-if TYPE_CHECKING:
-    from forge_hooks.lockfiles.base import FileBase
-
-_REFUSED_ADDRESS = ("source-not-allowed", "source-insecure", "source-malformed", "source-credentials")
+_REFUSED_ADDRESS = (SOURCE_NOT_ALLOWED, SOURCE_INSECURE, SOURCE_MALFORMED, SOURCE_CREDENTIALS)
 
 
 class LockfileChecker:
     """Checks files under one policy. It caches its results, so use one for each change or audit."""
 
-    def __init__(self, policy: LockfilePolicy, ignore_case: bool = False) -> None:
-        self.trust = Trust(policy)
-        self._assumptions = Assumptions(self.trust) if policy.allow is None and policy.public else None
+    def __init__(
+        self, policy: LockfilePolicy, ignore_case: bool = False, own_host: Callable[[], str | None] = lambda: None
+    ) -> None:
+        self.trust = Trust(policy, own_host)
+        self._policy = policy
         self._is_ignored = Globs(policy.ignore, ignore_case=ignore_case).matches
         self._exceptions = Exceptions(policy.exceptions, ignore_case)
-        self.rule_problems = cache(self._run_rules)
-        self._registry_settings = cache(RegistrySettings)
+        self._problems_in = cache(lambda lock: [] if lock.unreadable else list(Rules(lock, self.trust).problems()))
+        self._known = KnownProblems(self._problems_in)
+        self._no_list = NoList(policy)
 
-    def lockfiles(self, snapshot: Snapshot) -> LockfileSet:
+    def lockfiles(self, snapshot: Snapshot, read: Read | None = None) -> LockfileSet:
         """The snapshot's files, without those that the policy ignores."""
-        return LockfileSet(snapshot, self._is_ignored)
-
-    def findings(self, problems: ProblemsByFile) -> list[Finding]:
-        """The findings for the problems of all files of one check."""
-        problems = without_repeats({lock: tolerating_samples(lock, of_file) for lock, of_file in problems.items()})
-        return [finding for lock, of_file in problems.items() for finding in self._findings(lock, of_file)]
+        return LockfileSet(snapshot, self._is_ignored, read)
 
     def all_problems(self, lock: Lockfile) -> list[LockfileProblem]:
-        return [*unchecked_content(lock), *self.after_assumptions(lock, self.rule_problems(lock), None)]
+        problems = self.problems_in_sources(lock, None)
+        return [*_unchecked_content(lock, "warning"), *problems, *missing_pins(lock, self._policy.require_hashes)]
 
-    def after_assumptions(
-        self, lock: Lockfile, problems: list[LockfileProblem], base: "FileBase | None"
-    ) -> list[LockfileProblem]:
-        """The problems that remain once a policy with no `allow` list has assumed its sources."""
-        return self._assumptions.apply(lock, problems, base) if self._assumptions else problems
+    def pin_findings(self, files: Comparison) -> list[Finding]:
+        return self.findings(lost_and_missing_pins(files, self._policy.require_hashes), files.after)
 
-    def refused_sources(self, lock: Lockfile, base: "FileBase | None") -> set[tuple[str, str]]:
+    def problems_in_sources(self, lock: Lockfile, base: FileBase | None) -> list[LockfileProblem]:
+        """What the rules on one file find, even if the base had it too."""
+        return self._no_list.apply(lock, self._problems_in(lock), base)
+
+    def introduced(self, lock: Lockfile, base: FileBase, verified: Verified) -> list[LockfileProblem]:
+        """What is wrong with this file that was not wrong before. A change that cannot be read is always reported."""
+        if lock.unreadable:
+            return _unchecked_content(lock, "error")
+        problems = self._problems_in(lock)
+        problems = self._known.leave_out(lock, problems, base)
+        problems = self._no_list.apply(lock, problems, base)
+        problems = with_dropped_hashes(lock, problems, base)
+        problems += problems_since(lock, base, self.trust, verified.confirmed_origins.get(lock.path, ()))
+        was_checked = any(not (old.unsupported or old.unreadable) for old in base.versions.locks)
+        return [*_unchecked_content(lock, "error" if was_checked else "warning"), *problems]
+
+    def ask_registries(
+        self, verification: Verification | None, files: LockfileSet, locks: Sequence[tuple[Lockfile, FileBase | None]]
+    ) -> Verified:
+        if not (verification and locks):
+            return Verified({}, {}, {}, [])
+        from forge_hooks.lockfiles.registry_check import verify
+
+        return verify(verification, self.refused_sources, self.untrusted_addresses, files, list(with_parts(locks)))
+
+    def refused_sources(self, lock: Lockfile, base: FileBase | None) -> set[tuple[str, str]]:
         """The names and versions of the packages whose address the policy refuses, even if the base had it too."""
         return {
             (problem.name, problem.version)
-            for problem in self.after_assumptions(lock, self.rule_problems(lock), base)
-            if problem.code in _REFUSED_ADDRESS
-            and problem.severity == "error"
-            and not self._exceptions.excuses(lock, problem)
+            for problem in self._refused_addresses(lock, base)
+            if {problem.code, problem.code.gate}.isdisjoint(self._policy.warn)
         }
 
-    def registry_findings(self, locks: Sequence[Lockfile], verified: Verified) -> list[Finding]:
-        findings = (self._findings(lock, verified.problems.get(lock.path, [])) for lock in locks)
-        return [*(finding for of_lock in findings for finding in of_lock), *verified.notes]
+    def untrusted_addresses(self, lock: Lockfile, base: FileBase | None) -> set[str]:
+        """Git is never sent to one of these with the user's credentials, even if the policy's `warn` lets it pass."""
+        return {problem.artifact.address for problem in self._refused_addresses(lock, base) if problem.artifact}
 
-    def check_registry_is_named(
-        self, lock: Lockfile, lockfiles: LockfileSet, parents: Sequence[LockfileSet] = ()
+    def _refused_addresses(self, lock: Lockfile, base: FileBase | None) -> list[LockfileProblem]:
+        errors = (problem for problem in self.problems_in_sources(lock, base) if problem.severity == "error")
+        return [each for each in errors if each.code in _REFUSED_ADDRESS and not self._exceptions.excuses(lock, each)]
+
+    def findings(self, problems: ProblemsByFile, files: LockfileSet) -> list[Finding]:
+        """Each problem once, unless the policy has an exception for it."""
+        findings = []
+        for lock, of_file in without_repeats(problems).items():
+            if reported := [problem for problem in of_file if not self._exceptions.excuses(lock, problem)]:
+                findings += findings_of(lock, reported, in_sample=files.is_sample(lock))
+        return findings
+
+    def registry_findings(self, verified: Verified, files: LockfileSet) -> list[Finding]:
+        problems = {lock: of_file for path, of_file in verified.problems.items() if (lock := files.get(path))}
+        return [*self.findings(problems, files), *verified.notes]
+
+    def unnamed_registries(
+        self, locks: Iterable[Lockfile], files: LockfileSet, parents: Sequence[LockfileSet] = ()
     ) -> list[Finding]:
-        """For `public = false`: warn of packages that default to the public registry, unless they did in a parent."""
-        packages = self._registry_settings(lockfiles).packages_without_registry(lock)
-        for parent in parents:
-            if packages and (old := parent.get(lock.path)):
-                before = {each[:2] for each in self._registry_settings(parent).packages_without_registry(old)}
-                packages = [package for package in packages if package[:2] not in before]
-        return self._findings(lock, [default_registry_warning(lock, packages)]) if packages else []
-
-    def _run_rules(self, lock: Lockfile) -> list[LockfileProblem]:
-        return [] if lock.unreadable else list(Rules(lock, self.trust).problems())
-
-    def _findings(self, lock: Lockfile, problems: list[LockfileProblem]) -> list[Finding]:
-        return findings_of(lock, (problem for problem in problems if not self._exceptions.excuses(lock, problem)))
+        """For `public = false`: warns of packages that default to the public registry, unless they did in a parent."""
+        return [] if self._policy.public else self.findings(unnamed_registry_warnings(locks, files, parents), files)
 
 
-def unchecked_content(lock: Lockfile) -> list[LockfileProblem]:
-    """Reports a file that could not be read in full."""
+def _unchecked_content(lock: Lockfile, if_unsupported: Severity) -> list[LockfileProblem]:
     if error := lock.unreadable:
-        return [LockfileProblem("lockfile-unreadable", f"{lock.path} cannot be read: {error.cause}", error.at)]
+        return [LockfileProblem(LOCKFILE_UNREADABLE, f"{lock.path} cannot be read: {error.cause}", error.at)]
     if not lock.unsupported:
         return []
     text = f"{lock.path} is not checked in full: {lock.unsupported}"
-    fix = "upgrade forge-hooks, or lock in a text format and version that it knows"
-    return [LockfileProblem("lockfile-unsupported", text, 1, severity="warning", fix=fix)]
+    fix = Fix("upgrade forge-hooks, or lock in a text format and version that it knows")
+    return [LockfileProblem(LOCKFILE_UNSUPPORTED, text, 1, severity=if_unsupported, fix=fix)]

@@ -2,40 +2,41 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from datetime import date, timedelta
 from functools import cache
 
+from forge_hooks.codes.lockfiles import INTEGRITY_MISSING, LOCKFILE_UNREADABLE, SOURCE_CREDENTIALS, SOURCE_MALFORMED
+from forge_hooks.codes.model import Code
 from forge_hooks.dependencies.display import MAX_SHOWN_LENGTH, displayable
+from forge_hooks.dependencies.inventory import package_url
 from forge_hooks.dependencies.model import Lockfile, LockfileProblem
-from forge_hooks.findings import Finding
+from forge_hooks.findings import Finding, Fix
 from forge_hooks.util.text import quote
-
-FROM_SOURCE = "from "
-"""Starts the `cause` of a problem with a source. The source follows, so that the report groups findings by source."""
 
 LOCK_AGAIN_FIX = "lock again with the package manager, and do not edit the file by hand"
 _DEFAULT_FIXES = {
-    "source-malformed": "write the address as a plain https URL",
-    "integrity-missing": "lock it again, against a registry that serves hashes",
-    "lockfile-unreadable": "correct or regenerate the file; to leave it unchecked, add it to lockfiles.ignore",
+    SOURCE_MALFORMED: "write the address as a plain https URL",
+    INTEGRITY_MISSING: "lock it again, against a registry that serves hashes",
+    LOCKFILE_UNREADABLE: "correct or regenerate the file; to leave it unchecked, add it to lockfiles.ignore",
 }
-_PLAIN_NPM_PACKAGE = r"(?:@[a-z0-9][a-z0-9._-]*/)?[a-z0-9][a-z0-9._-]*@[0-9][0-9a-z.-]*"
+_SAMPLE_FIX = Fix("if nobody installs from this file, add its folder to lockfiles.ignore in forge-hooks.toml")
+_EXCEPTION_DAYS = 30
 _SECRET_SETTING = r"(?i)token|password|auth|username"
 
 
-def suggest_exception(code: str, path: str) -> str:
+def suggest_exception(code: Code, path: str) -> str:
     """The fix for something that a whole file does on purpose: an entry to paste into the policy."""
     entry = f'{{ path = {json.dumps(displayable(path), ensure_ascii=False)}, code = "{code}", reason = "..." }}'
     return f"add to lockfiles.except in forge-hooks.toml: {entry}"
 
 
-def allow_package_command(code: str, name: str, version: str) -> str:
-    """The command that excuses one finding about one version of a package."""
-    package = quote(displayable(f"{name}@{version}" if version else name))
-    return f"forge-hooks allow --package {package} --code {code} --reason 'why it is safe'"
+def exception_end() -> date:
+    """Long enough to land a change."""
+    return date.today() + timedelta(days=_EXCEPTION_DAYS)
 
 
-def findings_of(lock: Lockfile, problems: Iterable[LockfileProblem]) -> list[Finding]:
+def findings_of(lock: Lockfile, problems: Iterable[LockfileProblem], *, in_sample: bool) -> list[Finding]:
     """One finding for each package and message, in file order. Forty wheels from one refused host give one finding."""
     distinct: dict[tuple[str, ...], LockfileProblem] = {}
     for problem in problems:
@@ -43,37 +44,56 @@ def findings_of(lock: Lockfile, problems: Iterable[LockfileProblem]) -> list[Fin
         distinct.setdefault(
             (problem.code, problem.severity, problem.name, problem.version, problem.text, detail), problem
         )
-    located = sorted(((lock.line_of(problem.at), problem) for problem in distinct.values()), key=lambda pair: pair[0])
-    if len({problem.cause for _, problem in located if (problem.cause or "").startswith(FROM_SOURCE)}) == 1:
-        located = [(line, _with_short_cause(problem)) for line, problem in located]
+    joined = _with_allow_commands(distinct.values())
+    located = sorted(((lock.line_of(problem.at), problem) for problem in joined), key=lambda pair: pair[0])
+    sources = {problem.source for _, problem in located if problem.source}
+    is_one_host = len(sources) == 1 and "/" not in min(sources)
     # Cached, since a minified file has all its findings on one long line.
     text_of = cache(lambda line: lock.lines.text_of(line))
-    return [_finding(lock, problem, line, text_of(line)) for line, problem in located]
+    findings = []
+    for line, problem in located:
+        finding = _finding(lock, problem, line, text_of(line))
+        if problem.source:
+            finding = finding._replace(cause=f"from {'that host' if is_one_host and problem.name else problem.source}")
+        findings.append(finding._replace(in_sample=True, remedy=_SAMPLE_FIX) if in_sample else finding)
+    return findings
 
 
-def _with_short_cause(problem: LockfileProblem) -> LockfileProblem:
-    """For a file with only one refused host, which the summary line then need not name again."""
-    is_bare_host = problem.name and problem.cause and problem.cause.startswith(FROM_SOURCE) and "/" not in problem.cause
-    return problem._replace(cause="from that host") if is_bare_host else problem
+def _with_allow_commands(problems: Iterable[LockfileProblem]) -> Iterator[LockfileProblem]:
+    """The report shows one fix for all problems of one cause, so its `allow` command names all their packages."""
+    groups: dict[object, list[LockfileProblem]] = {}
+    for number, problem in enumerate(problems):
+        if problem.excusable_until:
+            groups.setdefault((problem.code, problem.severity, problem.cause or number), []).append(problem)
+        else:
+            yield problem
+    for group in groups.values():
+        packages = dict.fromkeys(f"{each.name}@{each.version}" if each.version else each.name for each in group)
+        options = " ".join(f"--package {quote(displayable(package))}" for package in packages)
+        code, until = group[0].code, group[0].excusable_until
+        command = f"forge-hooks allow {options} --code {code} --until {until} --reason 'why it is safe'"
+        yield from (problem._replace(fix=Fix(problem.fix.advice, command)) for problem in group)
 
 
 def _finding(lock: Lockfile, problem: LockfileProblem, line: int, text: str) -> Finding:
     name = displayable(problem.name)
     subject = f"{name} {displayable(problem.version)}".strip()
-    if not subject and problem.text.startswith(("comes ", "has ", "is ")):
+    if not subject and problem.artifact:
         subject = "a package source"
     own_fix = lock.fixes.get(problem.code) if problem.artifact else None
+    fix = problem.fix if any(problem.fix) else Fix(_DEFAULT_FIXES.get(problem.code, LOCK_AGAIN_FIX))
     purl_type = (problem.artifact and problem.artifact.purl_type) or lock.format.ecosystem.purl_type
     return Finding(
-        gate="lockfiles",
         code=problem.code,
         severity=problem.severity,
         message=f"{subject} {displayable(problem.text)}".strip(),
-        fix=own_fix or problem.fix or _DEFAULT_FIXES.get(problem.code, LOCK_AGAIN_FIX),
+        remedy=Fix(own_fix) if own_fix else fix,
         path=lock.path,
         line=line,
         package=name or None,
-        purl=_purl(purl_type, name, problem.version) if lock.format.ecosystem.has_registry else None,
+        purl=package_url(purl_type, name, problem.version)
+        if lock.ecosystem_of(problem.artifact).has_registry
+        else None,
         excerpt=_excerpt(lock, problem, text),
         cause=problem.cause,
     )
@@ -81,29 +101,11 @@ def _finding(lock: Lockfile, problem: LockfileProblem, line: int, text: str) -> 
 
 def _excerpt(lock: Lockfile, problem: LockfileProblem, text: str) -> str | None:
     """The line to show under a finding. None if it is too long, or may contain a secret that cannot be hidden."""
-    if len(text) > MAX_SHOWN_LENGTH or problem.code.startswith("lockfile-") or not (text := text.strip()):
+    if len(text) > MAX_SHOWN_LENGTH or problem.code.points_at == "file" or not (text := text.strip()):
         return None
-    if lock.format.is_settings and re.search(_SECRET_SETTING, text):
+    if (lock.format.is_settings or lock.format.has_references) and re.search(_SECRET_SETTING, text):
         return None
     # A password may be escaped or wrapped in ways that only the format knows.
-    if (
-        problem.code in ("source-credentials", "source-malformed")
-        and displayable(text) == text
-        and "@" in problem.address
-    ):
+    if problem.code in (SOURCE_CREDENTIALS, SOURCE_MALFORMED) and displayable(text) == text and "@" in problem.address:
         return None
     return displayable(text)
-
-
-def _purl(purl_type: str, name: str, version: str) -> str | None:
-    """The package URL, or None if the name is not that of a package."""
-    if purl_type == "npm" and re.fullmatch(_PLAIN_NPM_PACKAGE, f"{name}@{version}"):
-        return f"pkg:npm/{name.replace('@', '%40')}@{version}"  # An npm lockfile can have hundreds of warnings.
-    name = name.replace(":", "/") if purl_type == "maven" else name
-    if not re.fullmatch(r"@?\w[\w./~-]*", name, re.ASCII):
-        return None
-    from packageurl import PackageURL
-
-    namespace, _, base = name.rpartition("/")
-    plain_version = version if re.fullmatch(r"[\w.+!-]+", version, re.ASCII) else None
-    return PackageURL(purl_type, namespace or None, base, plain_version).to_string() if base else None

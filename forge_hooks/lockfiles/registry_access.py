@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache, cached_property, partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from forge_hooks.dependencies.ecosystems import Ecosystem
-from forge_hooks.dependencies.model import Artifact
+from forge_hooks.dependencies.model import Artifact, Lockfile
 from forge_hooks.dependencies.reading import LockfileSet
-from forge_hooks.dependencies.sources import address_or_none
+from forge_hooks.dependencies.sources import address_or_none, source_key
 from forge_hooks.lockfiles.trust import PackageGlob, Trust, public_registries
 from forge_hooks.policy.model import LockfilePolicy, VerifyPolicy
 from forge_hooks.registry.credentials import Credential, in_netrc, split_login
-from forge_hooks.registry.model import LockedPackage, NoAnswerError, NotAskedError, Source
+from forge_hooks.registry.model import LockedPackage, NoAnswerError, NotAskedError, Source, Sources
 from forge_hooks.registry.protocols.base import BaseRegistry
 from forge_hooks.util.addresses import Address, Prefix, parse_address, parse_prefix, prefix_of
 
@@ -30,13 +31,16 @@ class RegistryAccess:
     def __init__(self, policy: LockfilePolicy, files: LockfileSet, give_up_at: float | None) -> None:
         self._policy = policy
         self._trust = Trust(policy)
-        self._internal = [PackageGlob(pattern) for pattern in (policy.verify or VerifyPolicy()).internal]
+        settings = policy.verify or VerifyPolicy()
+        self._internal = [PackageGlob(pattern) for pattern in settings.internal]
+        self._mirrors = [parse_prefix(url) for url in settings.mirrors]
         self._files = files
         self._give_up_at = give_up_at
         self._accepted: set[Prefix] = set()
         self._registries: dict[str, BaseRegistry] = {}
         self._ecosystems: dict[BaseRegistry, Ecosystem] = {}
         self._checked_url = cache(self._check_source)
+        self._mirror_of = cache(lambda registry, lock, url: registry.mirror_of(lock, url))
 
     def registry_of(self, ecosystem: Ecosystem) -> BaseRegistry:
         if not ecosystem.registry:
@@ -49,13 +53,51 @@ class RegistryAccess:
             self._ecosystems[registry] = ecosystem
         return self._registries[ecosystem.registry]
 
+    def sources_of(self, package: LockedPackage, registry: BaseRegistry) -> Sources:
+        """Where the package manager would look, with the public registry in place of its file host."""
+        sources = registry.sources(package)
+        if package.lock.format.is_settings:
+            # The gate's other rules vouch only for an address that a lockfile records.
+            named = [
+                one._replace(named_by="repository") if one.named_by == "lockfile" else one for one in sources.registries
+            ]
+            return sources._replace(registries=named)
+        for source in sources.registries:
+            is_believed = self._is_assumed(registry, source) or self._is_mirror(source.url)
+            if is_believed and self.may_be_file_host(package.lock, package.name, source.url):
+                return Sources([Source(registry.public_url, "default")])
+        return sources
+
+    def may_be_file_host(self, lock: Lockfile, name: str, url: str) -> bool:
+        """Yarn 1 records the public registry under another name: an https host, with no path, that no setting names."""
+        if not (lock.format.has_file_host and lock.format.ecosystem.purl_type == "npm"):
+            return False
+        address = address_or_none(url)
+        is_bare_host = address is not None and address.secure and not address.segments
+        return is_bare_host and source_key(url) not in self.configured(lock, name)
+
+    def configured(self, lock: Lockfile, name: str) -> list[object]:
+        """The `source_key` of each registry that the settings choose for a name."""
+        package = LockedPackage(lock, name, "", [Artifact(name, "", "configured", "", 1, ())])
+        with suppress(NotAskedError, NoAnswerError):
+            sources = self.registry_of(lock.format.ecosystem).sources(package)
+            return [source_key(split_login(source.url)[0]) for source in sources.registries]
+        return []
+
+    def is_public(self, registry: BaseRegistry, source: Source) -> bool:
+        public = self._public_addresses(registry)
+        return source.named_by == "default" or any(_is_covered(prefix, source.url) for prefix in public)
+
+    def has_public_packages(self, registry: BaseRegistry, url: str) -> bool:
+        return self._is_mirror(url) or self.is_public(registry, Source(url, "lockfile"))
+
     def urls_for(self, package: LockedPackage, registry: BaseRegistry, sources: list[Source]) -> tuple[str, ...]:
         """The registries to ask, of those that the package manager would try."""
         if pin := self._trust.pin_for(package.name, self._ecosystems[registry]):
             pinned = [one for one in sources if one.named_by == "lockfile" or _is_covered(pin, one.url)]
             sources = pinned or [Source(str(pin), "repository")]
         if registry.is_internal(package.name):
-            sources = [source for source in sources if not self._is_public(registry, source)]
+            sources = [source for source in sources if not self.is_public(registry, source)]
             if not sources:
                 raise NotAskedError("the policy calls them internal, and only a public registry could be asked")
         if not self._policy.public:
@@ -64,6 +106,19 @@ class RegistryAccess:
             fix = "name your registry in the package manager's settings, in the repository or your home folder"
             raise NoAnswerError("no registry is named, and the public one is not to be used", fix)
         return tuple(dict.fromkeys(self._checked_url(registry, source) for source in sources))
+
+    def through_mirrors(
+        self, lock: Lockfile, registry: BaseRegistry, urls: Sequence[str]
+    ) -> tuple[tuple[str, ...], str | None]:
+        """Each address, or its mirror's. A mirror that may not be contacted is left aside, and its fix is returned."""
+        to_ask, fix = list(urls), None
+        for number, url in enumerate(urls):
+            try:
+                if mirror := self._mirror_of(registry, lock, url):
+                    to_ask[number] = self._checked_url(registry, mirror)
+            except NoAnswerError as error:
+                fix = f"{error.cause}; {error.fix}"
+        return tuple(to_ask), fix
 
     def client_for(self, registry: BaseRegistry, is_internal: bool) -> "Client":
         # Some private registries redirect to the public one for a package that they do not have.
@@ -109,7 +164,7 @@ class RegistryAccess:
             if "$" in address.path:
                 raise ValueError("it is set by a variable")
             # Otherwise the start of the token would be taken for the host, and looked up.
-            if source.named_by == "user" and re.search(r"://[^/?#]*[/?#].*[^/]@", source.url):
+            if source.named_by in ("user", "machine") and re.search(r"://[^/?#]*[/?#].*[^/]@", source.url):
                 raise ValueError("its login seems to contain a `/`, `?` or `#` that is not percent-encoded")
         except ValueError as error:
             fix = "write the registry's address out in full; a variable in a repository's file is never expanded"
@@ -122,7 +177,7 @@ class RegistryAccess:
         if source.named_by == "lockfile" or is_own_choice:
             self._accepted.add(prefix)
         elif not self._allows(registry, address):
-            origin, whose = prefix_of(address, ()), "your" if source.named_by == "user" else "the repository's"
+            origin, whose = prefix_of(address, ()), "the repository's" if source.named_by == "repository" else "your"
             cause = f"{whose} settings name a registry on {origin.place}, which the policy does not allow"
             raise NoAnswerError(cause, f"if it is to be trusted, run: forge-hooks allow {origin}")
         return f"{prefix_of(address, ())}{address.path.strip('/')}".rstrip("/") + "/"
@@ -134,17 +189,14 @@ class RegistryAccess:
             return True
         return self._trust.allows(_ANY_INDEX, address, self._ecosystems[registry])
 
-    def _is_public(self, registry: BaseRegistry, source: Source) -> bool:
-        """A host that was only assumed is taken to be the public registry's, as the warning about it says."""
-        public = self._public_addresses(registry)
-        if source.named_by == "default" or any(_is_covered(prefix, source.url) for prefix in public):
-            return True
+    def _is_mirror(self, url: str) -> bool:
+        return any(_is_covered(prefix, url) for prefix in self._mirrors)
+
+    def _is_assumed(self, registry: BaseRegistry, source: Source) -> bool:
+        if source.named_by != "lockfile" or self._policy.allow is not None:
+            return False
         address = address_or_none(source.url)
-        return (
-            source.named_by == "lockfile"
-            and self._policy.allow is None
-            and not (address and self._allows(registry, address))
-        )
+        return not (address and self._allows(registry, address))
 
 
 def _public_apis(registry: BaseRegistry) -> list[Prefix]:

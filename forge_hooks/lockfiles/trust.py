@@ -1,27 +1,32 @@
-"""Which sources a policy trusts: the public registries, its `allow` list and its pins."""
+"""What the policy trusts: its sources and pins, the public registries, and the entries of `lockfiles.except`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 
 from forge_hooks.dependencies.ecosystems import ECOSYSTEMS, Ecosystem
-from forge_hooks.dependencies.model import Artifact
+from forge_hooks.dependencies.model import Artifact, Lockfile, LockfileProblem
 from forge_hooks.errors import PolicyError
-from forge_hooks.policy.model import LockfilePolicy
+from forge_hooks.findings import Finding
+from forge_hooks.policy.model import ExceptEntry, LockfilePolicy
 from forge_hooks.util.addresses import Address, Prefix, parse_prefix
 from forge_hooks.util.globs import Globs
 
 
 def public_registries(ecosystem: Ecosystem) -> tuple[Prefix, ...]:
     """The ecosystem's main registry comes first. Go has none: a module's path is its address."""
-    return _public_registries((ecosystem.purl_type, *ecosystem.other_purl_types), ecosystem.other_public_registries)
+    purl_types = (ecosystem.purl_type, *ecosystem.other_purl_types) if ecosystem.has_registry else ()
+    return _public_registries(purl_types, ecosystem.other_public_registries)
 
 
 @cache
 def _public_registries(purl_types: tuple[str, ...], others: tuple[str, ...]) -> tuple[Prefix, ...]:
+    return tuple(parse_prefix(url) for url in (*map(_default_registry, purl_types), *others) if url)
+
+
+def _default_registry(purl_type: str) -> str | None:
     from packageurl.validate import DEFINITIONS_BY_TYPE
 
-    defaults = (DEFINITIONS_BY_TYPE[name].default_repository_url for name in purl_types if name in DEFINITIONS_BY_TYPE)
-    return tuple(parse_prefix(url) for url in (*defaults, *others) if url)
+    return DEFINITIONS_BY_TYPE[purl_type].default_repository_url if purl_type in DEFINITIONS_BY_TYPE else None
 
 
 def is_public(artifact: Artifact, address: Address, ecosystem: Ecosystem) -> bool:
@@ -50,10 +55,13 @@ class PackageGlob:
 class Trust:
     """A policy's sources, parsed for matching."""
 
-    def __init__(self, policy: LockfilePolicy) -> None:
+    def __init__(self, policy: LockfilePolicy, own_host: Callable[[], str | None] = lambda: None) -> None:
         self._public = policy.public
+        self._own_host = cache(own_host)
         self._allowed = [_parse_policy_prefix(text) for text in (*(policy.allow or ()), *policy.extra_allow)]
         self._pins = [(PackageGlob(pattern), _parse_policy_prefix(text)) for pattern, text in reversed(policy.pin)]
+        mirrors = policy.verify.mirrors if policy.verify else ()
+        self.mirror_hosts = {_parse_policy_prefix(text).host for text in mirrors}
         self._insecure = [prefix for prefix in (*self._allowed, *(pin for _, pin in self._pins)) if not prefix.secure]
 
     def pin_for(self, name: str, ecosystem: Ecosystem) -> Prefix | None:
@@ -63,23 +71,17 @@ class Trust:
                 return prefix
         return None
 
+    def lists(self, address: Address) -> bool:
+        return any(prefix.covers(address) for prefix in self._allowed)
+
     def allows(self, artifact: Artifact, address: Address, ecosystem: Ecosystem) -> bool:
-        for prefix in self._allowed:
-            if prefix.covers(address):
-                return True
-        if (not artifact.name or artifact.name.endswith("/*")) and any(pin.covers(address) for _, pin in self._pins):
+        if self.lists(address):
+            return True
+        if (not artifact.name or artifact.name.endswith("*")) and any(pin.covers(address) for _, pin in self._pins):
             return True  # A setting must be able to name the registry that pinned packages come from.
-        return self._public and is_public(artifact, address, ecosystem)
-
-    def allows_whole_host(self, host: str, ecosystem: Ecosystem) -> bool:
-        """Whether any package may come from any path on the host."""
-
-        def names_host(prefixes: Iterable[Prefix]) -> bool:
-            return Prefix("https", host, None, ()) in prefixes
-
-        return not self._pins and (
-            names_host(self._allowed) or (self._public and names_host(public_registries(ecosystem)))
-        )
+        if not self._public:
+            return False
+        return is_public(artifact, address, ecosystem) or (ecosystem.has_own_host and address.host == self._own_host())
 
     def tolerates_insecure(self, address: Address) -> bool:
         """Whether the policy lists the source with an insecure scheme, which makes using one a warning."""
@@ -94,3 +96,34 @@ def _parse_policy_prefix(text: str) -> Prefix:
         return parse_prefix(text)
     except ValueError as error:
         raise PolicyError(f"a source in the lockfile policy is not a URL prefix: {error}") from None
+
+
+class Exceptions:
+    def __init__(self, exceptions: Iterable[ExceptEntry], ignore_case: bool) -> None:
+        self._entries = [
+            (
+                exception,
+                None if exception.package is None else PackageGlob(exception.package),
+                None if exception.path is None else Globs([exception.path], ignore_case=ignore_case),
+            )
+            for exception in exceptions
+            if not exception.has_expired
+        ]
+
+    def excuses(self, lock: Lockfile, problem: LockfileProblem) -> bool:
+        ecosystem = lock.ecosystem_of(problem.artifact)
+        return self._has_entry(problem.code, lock.path, problem.name, problem.version, ecosystem)
+
+    def excuses_setting(self, finding: Finding) -> bool:
+        """An entry's `package` is compared with the setting's name."""
+        return self._has_entry(finding.code, finding.path or "", finding.package or "", "", ECOSYSTEMS[0])
+
+    def _has_entry(self, code: str, file: str, name: str, version: str, ecosystem: Ecosystem) -> bool:
+        normalize = ecosystem.normalize_version
+        return any(
+            exception.code in (None, code)
+            and (package is None or package.matches(name, ecosystem))
+            and (exception.version is None or normalize(exception.version) == normalize(version))
+            and (path is None or path.matches(file))
+            for exception, package, path in self._entries
+        )

@@ -5,7 +5,6 @@ from typing import Any
 from forge_hooks.findings import Finding, Report
 from forge_hooks.output.code_scanning import fingerprinted, location_of, message_with_fix
 from forge_hooks.output.json import dumps
-from forge_hooks.util.text import escape_surrogates
 
 _SEVERITIES = {"error": "critical", "warning": "minor"}
 
@@ -21,5 +20,5 @@ def _issue(report: Report, finding: Finding, fingerprint: str) -> dict[str, Any]
         "check_name": finding.code,
         "fingerprint": fingerprint,
         "severity": "blocker" if report.status == "error" else _SEVERITIES[finding.severity],
-        "location": {"path": escape_surrogates(path), "lines": {"begin": line}},
+        "location": {"path": path, "lines": {"begin": line}},
     }

@@ -1,6 +1,5 @@
 """Shows a progress line on the terminal when work takes longer than a second."""
 
-import os
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -15,7 +14,7 @@ _ERASE_LINE = "\r\x1b[K"
 @contextmanager
 def progress(activity: str) -> Iterator[None]:
     """Show the activity and the seconds so far on standard error, and erase the line at the end."""
-    if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
+    if not terminal.takes_escape_codes(sys.stderr):
         yield
         return
     import threading

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from forge_hooks.codes import CODES
 from forge_hooks.codes.model import Code
+from forge_hooks.codes.table import CODES
 from forge_hooks.findings import Finding, Report
 from forge_hooks.output.code_scanning import fingerprinted, location_of, message_with_fix
 from forge_hooks.output.json import dumps
@@ -15,9 +15,8 @@ _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sa
 
 
 def render(report: Report) -> str:
-    gates = {finding.code: finding.gate for finding in report.findings}
-    codes = sorted(gates)
-    driver = {"name": "forge-hooks", "version": __version__, "rules": [_rule(code, gates[code]) for code in codes]}
+    codes = sorted({finding.code for finding in report.findings})
+    driver = {"name": "forge-hooks", "version": __version__, "rules": [_rule(code) for code in codes]}
     run = {
         "tool": {"driver": driver},
         "invocations": [_invocation(report)],
@@ -29,12 +28,11 @@ def render(report: Report) -> str:
     return dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
 
 
-def _rule(name: str, gate: str) -> dict[str, Any]:
-    title = f"{name.replace('-', ' ').capitalize()}."
-    code = CODES.get(name) or Code(gate, title, "The message gives the cause.", "Follow the fix in the message.")
+def _rule(code: Code) -> dict[str, Any]:
+    code = CODES.get(code, code)  # A stored task has only the name.
     return {
-        "id": name,
-        "name": name.title().replace("-", ""),
+        "id": code,
+        "name": code.title().replace("-", ""),
         "shortDescription": _message(code.summary),
         "fullDescription": _message(f"{code.summary} {code.reason}"),
         "help": _message(code.fix),

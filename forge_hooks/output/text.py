@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 from forge_hooks.findings import Finding, Report
+from forge_hooks.util.terminal import takes_escape_codes
 from forge_hooks.util.text import count, escape_control_characters, join_with_ellipsis, printable
 
 _NAMES_SHOWN = 12
@@ -13,7 +14,7 @@ _COLOURS = {"error": "1;31", "warning": "1;33", "refused": "1;31", "passed": "32
 
 
 def wants_colour(stream: TextIO) -> bool:
-    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return not os.environ.get("NO_COLOR") and takes_escape_codes(stream)
 
 
 def render(report: Report, colour: bool = False) -> str:
@@ -53,6 +54,8 @@ def summary(report: Report, colour: bool = False) -> str:
     if report.status == "passed" and report.review.result in ("approved", "overridden"):
         names = report.review.overridden_by or report.review.approvers
         totals += f"{'; ' if totals else ''}{report.review.result} by {printable(', '.join(names))}"
+    if report.status == "passed" and report.is_unverified:
+        totals += f"{'; ' if totals else ''}new packages not verified"
     status = _coloured(report.status, report.status, colour)
     return f"forge-hooks: {status} ({report.mode}, {count(report.files, 'file')})" + (f": {totals}" if totals else "")
 
@@ -68,6 +71,7 @@ def _paragraph(group: list[Finding], colour: bool) -> Iterator[str]:
     if first.excerpt:
         excerpt = printable(first.excerpt.strip())
         yield f"   |  {excerpt[:_EXCERPT_WIDTH]}{'...' if len(excerpt) > _EXCERPT_WIDTH else ''}"
+    yield from (f"   |  {printable(line.expandtabs())}" for line in (first.output or "").splitlines())
     if len(group) > 1:
         yield f"   = {printable(_rest_of_group(group))}"
     if first.fix:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from forge_hooks.findings import GATES, NEVER_WARNINGS
 from forge_hooks.policy.model import POLICY_FILE, LockfilePolicy, Policy, Rule
+from forge_hooks.policy.reviewers import can_approve
 from forge_hooks.util.globs import Globs
 from forge_hooks.util.text import closest, count, toml_key
 from forge_hooks.util.toml_offsets import KeyPath
@@ -71,9 +71,10 @@ def _lockfile_problems(lockfiles: LockfilePolicy) -> Iterator[Problem]:
 def _warn_problems(names: tuple[str, ...]) -> Iterator[Problem]:
     if not names:
         return
-    from forge_hooks.codes import CODES
+    from forge_hooks.codes.table import CODES
 
-    usable = [*GATES, *(name for name, code in CODES.items() if code.gate in GATES and name not in NEVER_WARNINGS)]
+    codes = [code for code in CODES.values() if code.may_be_warning]
+    usable = [*dict.fromkeys(code.gate for code in codes), *codes]
     for number, name in enumerate(names):
         if name in CODES and name not in usable:
             message = f"`warn` cannot name {name}, which is not a gate's finding about a change"
@@ -87,7 +88,7 @@ def _warn_problems(names: tuple[str, ...]) -> Iterator[Problem]:
 def _reviewer_problems(policy: Policy) -> Iterator[Problem]:
     for reviewer in policy.reviewers:
         where = ("reviewers", reviewer.name)
-        if reviewer.is_human and not reviewer.emails and not policy.review.self_approval:
+        if reviewer.is_human and not reviewer.emails and policy.review.self_approval is False:
             yield Problem(
                 where,
                 f"`self_approval` is false, but reviewer {reviewer.name} has no `emails` to recognise their commits by",
@@ -102,8 +103,12 @@ def _reviewer_problems(policy: Policy) -> Iterator[Problem]:
                 message = f"the handle {handle} would match no owner in CODEOWNERS"
                 yield Problem((*where, "handles", number), message, f'write "@{handle}"')
         if not reviewer.is_human and reviewer.name in policy.review.override:
-            message = f"{reviewer.name} is an agent, and only a human can override review"
+            kind = "a host" if reviewer.is_host else "an agent"
+            message = f"{reviewer.name} is {kind}, and only a human can override review"
             yield Problem(("review", "override"), message, "name a human reviewer")
+        if reviewer.upgrades and reviewer.kind != "agent":
+            message = f"{reviewer.name} has `upgrades`, which only an agent can have"
+            yield Problem((*where, "upgrades"), message, 'set kind = "agent", or remove `upgrades`')
 
 
 def _key_problems(policy: Policy) -> Iterator[Problem]:
@@ -138,12 +143,13 @@ def _unknown_reviewers(policy: Policy, where: KeyPath, names: tuple[str, ...]) -
             yield Problem(
                 (*where, number),
                 f"{name} is not among the reviewers ({', '.join(sorted(known)) or 'there are none'})",
-                f"correct the name, or add a table [reviewers.{toml_key(name)}] with its keys",
+                f"correct or remove the name, or add a table [reviewers.{toml_key(name)}] with its keys",
             )
 
 
 def _rule_problems(policy: Policy, where: KeyPath, rule: Rule) -> Iterator[Problem]:
-    eligible = [r for r in policy.reviewers if r.keys and (rule.reviewers is None or r.name in rule.reviewers)]
+    named = (r for r in policy.reviewers if rule.reviewers is None or r.name in rule.reviewers)
+    eligible = [reviewer for reviewer in named if can_approve(policy, reviewer)]
     humans = sum(reviewer.is_human for reviewer in eligible)
     if rule.humans > rule.approvals:
         message = f"a rule asks for {count(rule.humans, 'human')} among only {count(rule.approvals, 'approval')}"

@@ -10,7 +10,7 @@ from typing import Any
 import tomlkit
 from tomlkit.items import Array
 
-from forge_hooks.policy.load import decode_policy, load_policy, read_policy_file
+from forge_hooks.policy.load import ReadFile, decode_policy, files_in, load_policy, parse_policy, read_policy_file
 from forge_hooks.policy.model import POLICY_FILE, POLICY_VERSION
 from forge_hooks.util.files import write_atomically
 from forge_hooks.util.locks import locked_folder
@@ -24,23 +24,27 @@ def new_id() -> str:
 
 
 @contextmanager
-def editing(root: Path) -> Iterator[tomlkit.TOMLDocument]:
+def editing(root: Path, new_copy: ReadFile | None = None) -> Iterator[tomlkit.TOMLDocument]:
     """Yield the policy as a TOML document (a new one if there is no file), and save it if it is still valid.
 
+    That is the repository's own file. It is validated with the shared policy's copy, or with `new_copy`.
     A caller that reads the policy beforehand, to decide on the edit, must do that inside `locked_folder(root)`.
     """
     file = (root / POLICY_FILE).resolve()
     with locked_folder(root):
         saved = read_policy_file(file)
         original = f'version = {POLICY_VERSION}\nid = "{new_id()}"\n'.encode() if saved is None else saved
-        load_policy(original)
+        if new_copy:
+            parse_policy(original, POLICY_FILE)
+        else:
+            load_policy(original, read=files_in(root))
         text = decode_policy(original, POLICY_FILE)
         document = tomlkit.parse(text.replace("\r\n", "\n").removesuffix("\n") + "\n")
         yield document
         edited = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n").encode()
         if original.startswith(codecs.BOM_UTF8):
             edited = codecs.BOM_UTF8 + edited
-        load_policy(edited)
+        load_policy(edited, read=new_copy or files_in(root))
         if edited != saved:
             write_atomically(file, edited)
 

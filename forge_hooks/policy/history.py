@@ -6,19 +6,26 @@ from datetime import date
 from typing import NamedTuple
 
 from forge_hooks.errors import CannotCheckError
-from forge_hooks.git.commit_details import commit_details
-from forge_hooks.git.history import first_parent_commits, first_parent_fork_point, is_known_ancestor
+from forge_hooks.git.history import commit_details, first_parent_commits, first_parent_fork_point, is_known_ancestor
 from forge_hooks.git.repository import Repository
-from forge_hooks.git.trees import entry_at
-from forge_hooks.policy.model import POLICY_FILE, Policy
+from forge_hooks.policy.lookup import policy_entries
+from forge_hooks.policy.model import ExceptEntry, Policy
 
 
 def with_exceptions_as_of(policy: Policy, time: int) -> Policy:
     """The policy with the exceptions that had not expired by then, now without an end."""
     day = date(1970, 1, 1).toordinal() + time // 86400
-    entries = policy.lockfiles.exceptions
-    valid = (entry._replace(until=None) for entry in entries if not entry.until or day <= entry.until.toordinal())
-    return policy._replace(lockfiles=policy.lockfiles._replace(exceptions=tuple(valid)))
+
+    def valid(entries: tuple[ExceptEntry, ...]) -> tuple[ExceptEntry, ...]:
+        return tuple(each._replace(until=None) for each in entries if not each.until or day <= each.until.toordinal())
+
+    if shared := policy.shared:
+        shared = shared._replace(lockfiles=shared.lockfiles._replace(exceptions=valid(shared.lockfiles.exceptions)))
+    return policy._replace(
+        shared=shared,
+        lockfiles=policy.lockfiles._replace(exceptions=valid(policy.lockfiles.exceptions)),
+        scope=policy.scope._replace(exceptions=valid(policy.scope.exceptions)),
+    )
 
 
 class _Version(NamedTuple):
@@ -61,6 +68,6 @@ class PolicyHistory:
                     break
         previous: object = ()
         for commit in reversed(commits):
-            if (entry := entry_at(repo, commit.tree, POLICY_FILE)) != previous:
+            if (entry := policy_entries(repo, commit.tree)) != previous:
                 yield _Version(commit.id, commit_details(repo, commit.id).committer.time)
             previous = entry

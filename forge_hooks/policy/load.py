@@ -4,50 +4,97 @@ import binascii
 import contextlib
 import os
 import re
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from forge_hooks.errors import PolicyError, UsageError
-from forge_hooks.policy.model import POLICY_FILE, Policy, policy_from_document
+from forge_hooks.policy.guards import SHARED_FILE, SHARED_FILES
+from forge_hooks.policy.model import POLICY_FILE, Policy, SharedPolicy, policy_from_document
 from forge_hooks.util.text import decode_text_file
 from forge_hooks.version import __version__
 
 MAX_POLICY_BYTES = 1 << 20
 
-# Everything that decides whether a policy is valid, relative to the package.
-_VALIDATION_FILES = (
-    "policy/schema.json",
-    "policy/validate.py",
-    "policy/consistency.py",
-    "policy/model.py",
-    "util/addresses.py",
-    "util/sshkeys.py",
-)
+_VALIDATION_FOLDERS = ("policy", "codes", "util")
+"""They hold everything that decides whether a policy is valid."""
 
 
-def load_policy(data: bytes, name: str = POLICY_FILE, state_dir: Path | None = None) -> Policy:
-    """Parse and validate. Valid policies are cached in `state_dir`, since the validator is slow to import."""
-    text = decode_policy(data, name)
-    document = _parse(text, name)
-    # The copy is compared whole, since even hashlib is slow to import. The checksum only names it.
-    validated = _validation_rules() + data
-    copy = state_dir and state_dir / "valid-policies" / f"{binascii.crc32(validated):08x}"
-    if copy is None or not _has_content(copy, validated):
+ReadFile = Callable[[str], bytes | None]
+"""Reads a file by its path from the policy's folder. None if it is absent."""
+
+
+def load_policy(
+    data: bytes, name: str = POLICY_FILE, state_dir: Path | None = None, read: ReadFile = lambda path: None
+) -> Policy:
+    """Parse and validate, and join the shared policy if there is one.
+
+    Valid policies are cached in `state_dir`, since the validator and cryptography are slow to import.
+    """
+    document = parse_policy(data, name)
+    copy = [read(path) for path in SHARED_FILES] if "shared" in document else []
+    # The cached content is compared whole, since even hashlib is slow to import. The checksum only names it.
+    validated = _validation_rules() + b"".join(b"%d\n%b" % (len(part or b""), part or b"") for part in (data, *copy))
+    cached = state_dir and state_dir / "valid-policies" / f"{binascii.crc32(validated):08x}"
+    if cached is None or not _has_content(cached, validated):
         from forge_hooks.policy.validate import validate
 
+        text = decode_policy(data, name)
         validate(document, text, name)
         if copy:
+            _validate_with_copy(document, text, name, copy)
+        if cached:
             with contextlib.suppress(OSError):
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                copy.write_bytes(validated)
-    return policy_from_document(document)
+                cached.parent.mkdir(parents=True, exist_ok=True)
+                cached.write_bytes(validated)
+    return _joined(document, copy[0] or b"") if copy else policy_from_document(document)
+
+
+def _validate_with_copy(own: dict[str, Any], text: str, name: str, copy: list[bytes | None]) -> None:
+    from forge_hooks.policy.shared_validation import validate_joined, validate_shared, verify_signature
+
+    content, signature = copy
+    if content is None or signature is None:
+        missing = SHARED_FILES[copy.index(None)]
+        fix = "run `forge-hooks policy update`, and commit both files in .forge-hooks/"
+        raise PolicyError(f"the policy has [shared], but {missing} is missing", fix, path=missing)
+    verify_signature(content, signature, own["shared"]["keys"])
+    validate_shared(parse_policy(content, SHARED_FILE), decode_policy(content, SHARED_FILE), SHARED_FILE)
+    validate_joined(_joined(own, content), text, name)
+
+
+def _joined(own: dict[str, Any], content: bytes) -> Policy:
+    """`content` is the shared policy's copy, which has passed its own validation."""
+    from forge_hooks.policy.join import asks_for_review, join
+
+    own = dict(own)
+    source = own.pop("shared")
+    document, text = parse_policy(content, SHARED_FILE), decode_policy(content, SHARED_FILE)
+    serial, alone = document.pop("serial"), policy_from_document(document)
+    shared = SharedPolicy(
+        url=source["url"],
+        keys=tuple(source["keys"]),
+        id=alone.id,
+        serial=serial,
+        text=text.replace("\r\n", "\n"),
+        lockfiles=alone.lockfiles,
+        forbidden=alone.scope.forbidden,
+        reviewers=frozenset(reviewer.name for reviewer in alone.reviewers),
+        asks_for_review=asks_for_review(document),
+        warn=alone.warn,
+    )
+    return policy_from_document(join(own, document))._replace(shared=shared)
 
 
 def load_policy_file(file: Path, name: str = POLICY_FILE, state_dir: Path | None = None) -> Policy:
     """A file that does not exist means the defaults."""
     data = read_policy_file(file, name)
-    return Policy() if data is None else load_policy(data, name, state_dir)
+    return Policy() if data is None else load_policy(data, name, state_dir, files_in(file.parent))
+
+
+def files_in(folder: Path) -> ReadFile:
+    return lambda path: read_policy_file(folder / path, path)
 
 
 def load_named_policy(file: str | os.PathLike[str] | None, state_dir: Path | None = None) -> Policy | None:
@@ -83,9 +130,10 @@ def decode_policy(data: bytes, name: str) -> str:
         raise PolicyError(f"{name} is not UTF-8 text", "save it as UTF-8", path=name, line=line) from error
 
 
-def _parse(text: str, name: str) -> dict[str, Any]:
+def parse_policy(data: bytes, name: str) -> dict[str, Any]:
     import tomli
 
+    text = decode_policy(data, name)
     try:
         return tomli.loads(text)
     except tomli.TOMLDecodeError as error:
@@ -109,5 +157,6 @@ def _has_content(file: Path, content: bytes) -> bool:
 def _validation_rules() -> bytes:
     """Part of the cache key, so that a policy is validated again whenever a rule changes."""
     package = Path(__file__).parent.parent
-    checksums = (binascii.crc32((package / name).read_bytes()) for name in _VALIDATION_FILES)
-    return f"# {__version__} {' '.join(map(str, checksums))}\n".encode()
+    files = [file for folder in _VALIDATION_FOLDERS for file in os.scandir(package / folder) if file.is_file()]
+    stamps = sorted((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files)
+    return f"# {__version__} {binascii.crc32(repr(stamps).encode())}\n".encode()

@@ -1,10 +1,9 @@
-"""A valid policy, as the gates read it. The defaults here are the policy of a repository that has none."""
+"""A valid policy, as the gates read it. Each key's default is written here, and nowhere else."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from forge_hooks.policy.codeowners import CODEOWNERS_GLOBS
 from forge_hooks.policy.guards import POLICY_FILE as POLICY_FILE
 from forge_hooks.util.globs import Globs
 
@@ -16,13 +15,13 @@ else:
 POLICY_VERSION = 1
 
 ALL_PATHS = ("**",)
-DEFAULT_MAX_ROUNDS = 3
 
-_SECONDS = {"h": 3600, "d": 24 * 3600, "w": 7 * 24 * 3600}
+_Reader = Callable[..., object]
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 24 * 3600, "w": 7 * 24 * 3600}
 
 
 class ExceptEntry(NamedTuple):
-    """A `lockfiles.except` entry. It excuses the findings that match every field it gives."""
+    """An entry of `lockfiles.except` or `scope.except`. It excuses the findings that match every field it gives."""
 
     code: str | None = None
     package: str | None = None
@@ -57,6 +56,18 @@ class VerifyPolicy(NamedTuple):
     """The address of the OSV API; None means the public one."""
     internal: tuple[str, ...] = ()
     """Globs of packages that are exempt from both ages, and never named to OSV or a public registry."""
+    mirrors: tuple[str, ...] = ()
+    """URL prefixes of sources that serve the public registry's packages, so that the public OSV may hear of those."""
+
+
+class DenyEntry(NamedTuple):
+    """An entry of `lockfiles.deny`."""
+
+    package: str
+    versions: tuple[str, ...] = ()
+    """With none, every version."""
+    ecosystem: str | None = None
+    reason: str | None = None
 
 
 class LockfilePolicy(NamedTuple):
@@ -66,11 +77,16 @@ class LockfilePolicy(NamedTuple):
     ignore: tuple[str, ...] = ()
     pin: tuple[tuple[str, str], ...] = ()
     """Pairs of a package glob and the URL prefix that those packages must come from."""
+    require_hashes: tuple[str, ...] = ()
+    """The ecosystems in which every new or changed reference needs a commit or digest."""
     exceptions: tuple[ExceptEntry, ...] = ()
     extra_allow: tuple[str, ...] = ()
     """Sources from `--allow`. They are trusted like `allow`, but do not make a list where the policy has none."""
     verify: VerifyPolicy | None = None
     """None if the policy does not ask the registries."""
+    warn: tuple[str, ...] = ()
+    """As in `Policy`. A package whose source is only warned of gets installed, so its registry is asked about it."""
+    deny: tuple[DenyEntry, ...] = ()
 
 
 class Role(NamedTuple):
@@ -87,6 +103,17 @@ class ScopePolicy(NamedTuple):
     environment: tuple[str, ...] = ()
     reserved: tuple[str, ...] = ()
     roles: tuple[Role, ...] = ()
+    exceptions: tuple[ExceptEntry, ...] = ()
+
+
+class Check(NamedTuple):
+    """A command that has to pass before a task's work is done."""
+
+    name: str
+    run: tuple[str, ...]
+    paths: tuple[str, ...] | None = None
+    """It runs only if one of these changed. None means always."""
+    timeout: Age = Age("10m")
 
 
 class Reviewer(NamedTuple):
@@ -98,10 +125,20 @@ class Reviewer(NamedTuple):
     """The reviewer's user and team names, as CODEOWNERS spells them."""
     paths: tuple[str, ...] | None = None
     """The only paths that the reviewer's records count for. None means all."""
+    upgrades: bool = False
+    """The reviewer's approval counts only for a file in which nothing changes but dependencies' versions."""
 
     @property
     def is_human(self) -> bool:
         return self.kind == "human"
+
+    @property
+    def is_host(self) -> bool:
+        """Whether it only signs what other reviewers decided on the hosting service."""
+        return self.kind == "host"
+
+    def has_login(self, login: str) -> bool:
+        return f"@{login.casefold()}" in map(str.casefold, self.handles)
 
 
 class Rule(NamedTuple):
@@ -113,23 +150,42 @@ class Rule(NamedTuple):
     approvals: int = 1
     humans: int = 0
     when: str | None = None
-    """With `new-package`, the rule covers only lockfiles that add a package that the repository did not have."""
+    """Limits the rule to files that bring a `new-package`, or that leave the `tests-weakened`."""
     reason: str = ""
     """Why the rule applies to one file, for messages. It is not a key of the policy."""
+    yields_to_upgrades: bool = False
+    """Whether the approval of a reviewer with `upgrades` meets it too. Nor is this a key of the policy."""
 
 
 class ReviewPolicy(NamedTuple):
     branches: tuple[str, ...] = ()
     maintainers: tuple[str, ...] = ()
-    max_rounds: int = DEFAULT_MAX_ROUNDS
+    max_rounds: int = 3
     exempt: tuple[str, ...] = ()
     rules: tuple[Rule, ...] = ()
-    self_approval: bool = True
-    codeowners: bool = False
+    self_approval: bool | None = None
+    """None leaves it to the reviewers' `emails`: see `refuses_self_approval`."""
+    codeowners: bool | None = None
+    """None means: if the file names a reviewer."""
     override: tuple[str, ...] = ()
     """The reviewers who may let a change land with its rules unmet."""
     tags: tuple[str, ...] = ()
     """Globs of the tags that must start on a protected branch, and never move."""
+
+
+class SharedPolicy(NamedTuple):
+    """`[shared]`, and the copy by itself: which of the joined rules the repository cannot excuse."""
+
+    url: str
+    keys: tuple[str, ...]
+    id: str | None
+    serial: int
+    text: str
+    lockfiles: LockfilePolicy
+    forbidden: tuple[str, ...]
+    reviewers: frozenset[str]
+    asks_for_review: bool
+    warn: tuple[str, ...]
 
 
 class Policy(NamedTuple):
@@ -140,6 +196,9 @@ class Policy(NamedTuple):
     review: ReviewPolicy = ReviewPolicy()
     warn: tuple[str, ...] = ()
     """Gates and codes whose errors are only warnings."""
+    version: int = POLICY_VERSION
+    checks: tuple[Check, ...] = ()
+    shared: SharedPolicy | None = None
 
     def is_protected(self, branch: str | None) -> bool:
         """Whether changes to the branch need review."""
@@ -158,103 +217,49 @@ class Policy(NamedTuple):
 
 
 def policy_from_document(document: Mapping[str, Any]) -> Policy:
-    """Build the model from a document that has passed the schema.
-
-    The file's keys are spelled out, so that renaming a field cannot change the file format.
-    """
-    scope, review = _scope(document.get("scope", {})), _review(document.get("review", {}))
-    if review.codeowners:
-        scope = scope._replace(reserved=(*scope.reserved, *CODEOWNERS_GLOBS))  # Like every other guard file.
-    return Policy(
-        id=document.get("id"),
-        lockfiles=_lockfiles(document.get("lockfiles", {})),
-        scope=scope,
-        reviewers=tuple(_reviewer(name, table) for name, table in document.get("reviewers", {}).items()),
-        review=review,
-        warn=tuple(document.get("warn", ())),
+    """Build the model from a document that has passed the schema. A key that is left out keeps its field's default."""
+    policy = Policy(
+        **_fields(
+            document, lockfiles=_lockfiles, scope=_scope, reviewers=_named(Reviewer), review=_review, checks=_checks
+        )
     )
+    return policy._replace(lockfiles=policy.lockfiles._replace(warn=policy.warn))
 
 
 def _lockfiles(table: Mapping[str, Any]) -> LockfilePolicy:
-    return LockfilePolicy(
-        allow=tuple(table["allow"]) if "allow" in table else None,
-        public=table.get("public", True),
-        ignore=tuple(table.get("ignore", ())),
-        pin=tuple(table.get("pin", {}).items()),
-        exceptions=tuple(map(_except_entry, table.get("except", ()))),
-        verify=_verify(table["verify"]) if "verify" in table else None,
-    )
+    lists = {"exceptions": _listed(ExceptEntry), "deny": _listed(DenyEntry)}
+    return LockfilePolicy(**_fields(table, pin=lambda pins: tuple(pins.items()), verify=_verify, **lists))
 
 
 def _verify(table: Mapping[str, Any]) -> VerifyPolicy:
-    return VerifyPolicy(
-        min_age=Age(table["min_age"]) if "min_age" in table else None,
-        min_package_age=Age(table["min_package_age"]) if "min_package_age" in table else None,
-        malware=table.get("malware", False),
-        osv=table.get("osv"),
-        internal=tuple(table.get("internal", ())),
-    )
-
-
-def _except_entry(table: Mapping[str, Any]) -> ExceptEntry:
-    return ExceptEntry(
-        code=table.get("code"),
-        package=table.get("package"),
-        path=table.get("path"),
-        reason=table.get("reason"),
-        version=table.get("version"),
-        until=table.get("until"),
-    )
+    return VerifyPolicy(**_fields(table, min_age=Age, min_package_age=Age))
 
 
 def _scope(table: Mapping[str, Any]) -> ScopePolicy:
-    return ScopePolicy(
-        forbidden=tuple(table.get("forbidden", ())),
-        environment=tuple(table.get("environment", ())),
-        reserved=tuple(table.get("reserved", ())),
-        roles=tuple(_role(name, role) for name, role in table.get("roles", {}).items()),
-    )
+    return ScopePolicy(**_fields(table, roles=_named(Role), exceptions=_listed(ExceptEntry)))
 
 
-def _role(name: str, table: Mapping[str, Any]) -> Role:
-    return Role(
-        name=name,
-        branches=tuple(table.get("branches", ())),
-        paths=tuple(table.get("paths", ALL_PATHS)),
-        spec=table.get("spec"),
-    )
-
-
-def _reviewer(name: str, table: Mapping[str, Any]) -> Reviewer:
-    return Reviewer(
-        name=name,
-        kind=table.get("kind", "human"),
-        keys=tuple(table.get("keys", ())),
-        emails=tuple(table.get("emails", ())),
-        handles=tuple(table.get("handles", ())),
-        paths=tuple(table["paths"]) if "paths" in table else None,
-    )
+def _checks(tables: Mapping[str, Any]) -> tuple[Check, ...]:
+    return tuple(Check(name=name, **_fields(table, timeout=Age)) for name, table in tables.items())
 
 
 def _review(table: Mapping[str, Any]) -> ReviewPolicy:
-    return ReviewPolicy(
-        branches=tuple(table.get("branches", ())),
-        maintainers=tuple(table.get("maintainers", ())),
-        max_rounds=table.get("max_rounds", DEFAULT_MAX_ROUNDS),
-        exempt=tuple(table.get("exempt", ())),
-        rules=tuple(map(_rule, table.get("rules", ()))),
-        self_approval=table.get("self_approval", True),
-        codeowners=table.get("codeowners", False),
-        override=tuple(table.get("override", ())),
-        tags=tuple(table.get("tags", ())),
-    )
+    return ReviewPolicy(**_fields(table, rules=_listed(Rule)))
 
 
-def _rule(table: Mapping[str, Any]) -> Rule:
-    return Rule(
-        paths=tuple(table.get("paths", ALL_PATHS)),
-        reviewers=tuple(table["reviewers"]) if "reviewers" in table else None,
-        approvals=table.get("approvals", 1),
-        humans=table.get("humans", 0),
-        when=table.get("when"),
-    )
+def _named(model: _Reader) -> _Reader:
+    return lambda tables: tuple(model(name=name, **_fields(table)) for name, table in tables.items())
+
+
+def _listed(model: _Reader) -> _Reader:
+    return lambda tables: tuple(model(**_fields(table)) for table in tables)
+
+
+def _fields(table: Mapping[str, Any], **readers: _Reader) -> dict[str, Any]:
+    """Each key is the field of the same name. A value that is more than a list or a scalar has a reader."""
+    fields = {"exceptions" if key == "except" else key: value for key, value in table.items()}
+    return {name: readers.get(name, _frozen)(value) for name, value in fields.items()}
+
+
+def _frozen(value: object) -> object:
+    return tuple(value) if isinstance(value, list) else value

@@ -1,7 +1,7 @@
 """Validates a policy, and says on which line it is wrong."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from forge_hooks.policy.consistency import Problem, inconsistencies
 from forge_hooks.policy.model import POLICY_VERSION, policy_from_document
 from forge_hooks.util.text import closest
 from forge_hooks.util.toml_offsets import KeyPath, offsets_in
+from forge_hooks.version import __version__
 
 SCHEMA_FILE = Path(__file__).with_name("schema.json")
 
@@ -43,8 +44,14 @@ _Validator = validators.extend(  # type: ignore[no-untyped-call]
 
 
 def validate(document: dict[str, Any], text: str, name: str) -> None:
-    problem = next(_schema_problems(document), None) or next(inconsistencies(policy_from_document(document)), None)
-    if problem:
+    """A policy with `[shared]` is only half of one, so its consistency is checked once the two are joined."""
+    raise_first(schema_problems(document), text, name)
+    if "shared" not in document:
+        raise_first(inconsistencies(policy_from_document(document)), text, name)
+
+
+def raise_first(problems: Iterable[Problem], text: str, name: str) -> None:
+    for problem in problems:
         raise PolicyError(problem.message, problem.fix, path=name, line=_line_of(text, problem.where))
 
 
@@ -57,7 +64,7 @@ def _line_of(text: str, where: KeyPath) -> int:
     return text.count("\n", 0, next(mentions, 0)) + 1
 
 
-def _schema_problems(document: dict[str, Any]) -> Iterator[Problem]:
+def schema_problems(document: dict[str, Any]) -> Iterator[Problem]:
     version = document.get("version")
     if type(version) is int and version > POLICY_VERSION:
         yield Problem(
@@ -81,7 +88,8 @@ def _unknown_key(error: Any, schema: dict[str, Any]) -> Problem:
         fix = "move it to the top level, outside any table"
     else:
         fix = f"did you mean `{closest(key, known)}`? The keys here are: {', '.join(known)}"
-    return Problem(where, f"unknown key `{_dotted(where)}`", fix)
+    upgrade = f"If it is a key of a later release than {__version__}, upgrade forge-hooks"
+    return Problem(where, f"unknown key `{_dotted(where)}`", f"{fix}. {upgrade}")
 
 
 def _wrong_value(error: ValidationError) -> Problem:
@@ -93,8 +101,17 @@ def _wrong_value(error: ValidationError) -> Problem:
         case "enum" if isinstance(expected, list):
             suggestion = closest(error.instance if isinstance(error.instance, str) else "", expected)
             return Problem(where, f"`{key}` must be one of: {', '.join(expected)}", f'did you mean "{suggestion}"?')
+        case "required" if isinstance(expected, list) and isinstance(error.instance, dict):
+            missing = next(name for name in expected if name not in error.instance)
+            return Problem(where, f"`{key}` has no `{missing}`", "add it")
+        case "pattern" if "versions" in where:
+            wanted = "one exact version, not a range"
         case "minimum":
             wanted = f"at least {expected}"
+        case "minItems":
+            wanted = "a list that is not empty"
+        case "pattern" if where[0] == "checks":
+            wanted = 'a whole number of seconds, minutes or hours, such as "90s" or "10m"'
         case "pattern":
             wanted = 'a whole number of hours, days or weeks, such as "12h", "3d" or "2w"'
         case "minLength":

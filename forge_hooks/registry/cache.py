@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from platformdirs import user_cache_path
 
-_FILE = "registries-1.sqlite"
+_FILE = "registries-2.sqlite"
 """The number is the format's version. A release with another format uses another file."""
 
 _FRESH_SECONDS = 3600

@@ -4,7 +4,7 @@ import json
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple, TypeVar
 from urllib.parse import urljoin
@@ -12,8 +12,8 @@ from urllib.parse import urljoin
 import urllib3
 from urllib3 import exceptions
 
-from forge_hooks.registry.connections import Connections
-from forge_hooks.registry.credentials import Credential, authorization_for
+from forge_hooks.registry.connections import Connections, reading_deadline
+from forge_hooks.registry.credentials import Credential, login_header
 from forge_hooks.registry.model import NoAnswerError
 from forge_hooks.util.addresses import Address, Prefix, parse_address, prefix_of
 from forge_hooks.version import __version__
@@ -24,12 +24,12 @@ MAX_REPLY_BYTES = 256 << 20
 _LARGE_REPLY_BYTES = 2 << 20
 _SILENCE_SECONDS = 10.0
 _REQUEST_SECONDS = 60.0
-_TRIES = 3
 _REDIRECTS = 5
 _FAILURES_BEFORE_GIVING_UP = 5
 
 _NOT_FOUND = (404, 410, 451)
-_TEMPORARY = (408, 429, 500, 502, 503, 504)
+_TRIES = {408: 3, 500: 3, 502: 5, 503: 5, 504: 5, 429: 8}
+"""For each temporary status. The waits double, so a restart gets 4 seconds to end, and a rate limit 32."""
 _HEADERS = {"User-Agent": f"forge-hooks/{__version__}", "Accept-Encoding": "gzip"}
 
 
@@ -38,6 +38,7 @@ class Reply(NamedTuple):
     """Where the reply came from, after any redirects."""
     content_type: str
     body: bytearray
+    headers: Mapping[str, str] = {}
 
 
 class _Request(NamedTuple):
@@ -72,6 +73,17 @@ class Client:
         """The parsed reply, or None for "not found". Raises NoAnswerError for anything else."""
         return self._request(url, {"Accept": accept}, None, _SILENCE_SECONDS, parse)
 
+    def has(self, url: str) -> bool:
+        """Whether there is something at the address. It is not downloaded."""
+        return bool(self._request(url, {"Accept": "*/*"}, None, _SILENCE_SECONDS, _exists))
+
+    def may_contact(self, url: str) -> bool:
+        try:
+            self._permitted(url)
+        except NoAnswerError:
+            return False
+        return True
+
     def post_json(self, url: str, document: object, parse: Callable[[Reply], T], silence_seconds: float) -> T | None:
         headers = {"Content-Type": "application/json"}
         return self._request(url, headers, json.dumps(document).encode(), silence_seconds, parse)
@@ -84,10 +96,11 @@ class Client:
         if self._failures[host] >= _FAILURES_BEFORE_GIVING_UP:
             raise self._last_failure[host]
         deadline = min(time.monotonic() + _REQUEST_SECONDS, self._give_up_at or float("inf"))
+        reading_deadline.set(deadline)
         try:
             result = self._follow(_Request(url, _HEADERS | headers, body, silence, deadline), host, parse)
         except NoAnswerError as error:
-            if error.status is None or error.status in _TEMPORARY:
+            if error.status is None or error.status in _TRIES:
                 self._last_failure[host] = error
                 self._failures[host] += 1
             raise
@@ -114,12 +127,12 @@ class Client:
         for _ in range(_REDIRECTS + 1):
             if address[:3] != first[:3]:
                 credentials = ()
-            authorization = authorization_for(address, credentials)
+            login = login_header(address, credentials)
             try:
-                response = self._send(request, address, authorization)
+                response = self._send(request, address, login)
                 try:
                     if not (location := response.get_redirect_location()):
-                        return self._read(response, request, host, bool(authorization), parse)
+                        return self._read(response, request, host, bool(login), parse)
                 finally:
                     _release(response)
             except (exceptions.HTTPError, OSError) as error:
@@ -133,9 +146,8 @@ class Client:
                 return None
         raise NoAnswerError(f"{host} redirects more than {_REDIRECTS} times")
 
-    def _send(self, request: _Request, address: Address, authorization: str | None) -> urllib3.BaseHTTPResponse:
+    def _send(self, request: _Request, address: Address, login: dict[str, str]) -> urllib3.BaseHTTPResponse:
         """Retry after a temporary status. urllib3 would do this too, but reads such a reply's body without limit."""
-        headers = request.headers | ({"Authorization": authorization} if authorization else {})
         retries = urllib3.Retry(connect=1, read=1, other=0, allowed_methods=None, respect_retry_after_header=False)
         tries = 0
         while True:
@@ -146,14 +158,14 @@ class Client:
                 "POST" if request.body else "GET",
                 request.url,
                 body=request.body,
-                headers=headers,
+                headers=request.headers | login,
                 redirect=False,
                 retries=retries,
                 timeout=urllib3.Timeout(connect=min(seconds, 5), read=seconds),
                 preload_content=False,
             )
             tries += 1
-            if response.status not in _TEMPORARY or tries == _TRIES:
+            if tries >= _TRIES.get(_status_of(response), 1):
                 return response
             wait = _seconds_to_wait(response, tries)
             if time.monotonic() + wait >= request.deadline:
@@ -172,10 +184,10 @@ class Client:
         if response.status in _NOT_FOUND:
             return None
         if response.status != 200:
-            raise _status_failure(host, response.status, sent_credentials)
+            raise _status_failure(host, _status_of(response), sent_credentials)
         body = bytearray()
         with ExitStack() as stack:
-            while chunk := response.read1(1 << 18):
+            while parse is not _exists and (chunk := response.read1(1 << 18)):
                 if len(body) < _LARGE_REPLY_BYTES <= len(body) + len(chunk):
                     stack.enter_context(_one_large_reply_at_a_time)
                 body += chunk
@@ -187,10 +199,9 @@ class Client:
                     raise error
                 if self._failures[host] >= _FAILURES_BEFORE_GIVING_UP:
                     raise self._last_failure[host]
-                if time.monotonic() > request.deadline:
-                    raise TimeoutError
             try:
-                return parse(Reply(request.url, response.headers.get("Content-Type", "").lower(), body))
+                content_type = response.headers.get("Content-Type", "").lower()
+                return parse(Reply(request.url, content_type, body, response.headers))
             except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
                 raise NoAnswerError(
                     f"the reply of {host} is not in the registry's format; it may be a login page",
@@ -200,6 +211,10 @@ class Client:
 
 # This bounds memory by the size of one reply, however many requests run side by side.
 _one_large_reply_at_a_time = threading.Lock()
+
+
+def _exists(reply: Reply) -> bool:
+    return True
 
 
 def _release(response: urllib3.BaseHTTPResponse) -> None:
@@ -212,12 +227,24 @@ def _host_of(address: Address) -> str:
     return prefix_of(address, ()).place
 
 
+def _status_of(response: urllib3.BaseHTTPResponse) -> int:
+    """GitHub reports a rate limit as 403 too."""
+    is_limited = "Retry-After" in response.headers or _has_no_requests_left(response)
+    return 429 if response.status == 403 and is_limited else response.status
+
+
+def _has_no_requests_left(response: urllib3.BaseHTTPResponse) -> bool:
+    return response.headers.get("X-RateLimit-Remaining") == "0"
+
+
 def _seconds_to_wait(response: urllib3.BaseHTTPResponse, tries: int) -> float:
     try:
         asked = urllib3.Retry().get_retry_after(response)
+        if asked is None and _has_no_requests_left(response):
+            asked = max(int(response.headers.get("X-RateLimit-Reset", "")) - time.time(), 1)
     except (exceptions.InvalidHeader, ValueError, OverflowError):
         asked = None
-    return 0.2 * tries if asked is None else asked
+    return 0.125 * 2.0**tries if asked is None else asked
 
 
 def _status_failure(host: str, status: int, sent_credentials: bool) -> NoAnswerError:

@@ -13,16 +13,17 @@ from forge_hooks.util.addresses import Address, Prefix, parse_address, prefix_of
 class Credential(NamedTuple):
     where: Prefix
     authorization: str
-    """The value of the `Authorization` header."""
+    """The value of the header."""
     any_port: bool = False
     """For a store, such as `.netrc`, whose entries name only a host."""
+    header: str = "Authorization"
 
     def __repr__(self) -> str:
         return f"Credential({self.where})"
 
 
-def authorization_for(address: Address, credentials: Sequence[Credential]) -> str | None:
-    """The credential with the longest path that covers the address; of equals, the first."""
+def login_header(address: Address, credentials: Sequence[Credential]) -> dict[str, str]:
+    """That of the credential with the longest path that covers the address; of equals, the first."""
     usable = (
         credential
         for credential in credentials
@@ -31,7 +32,7 @@ def authorization_for(address: Address, credentials: Sequence[Credential]) -> st
     best = max(usable, key=lambda credential: len(credential.where.segments), default=None)
     if best and not (best.authorization.isascii() and best.authorization.isprintable()):
         raise NoAnswerError(f"your credential for {address.host} contains a character that HTTP cannot send")
-    return best.authorization if best else None
+    return {best.header: best.authorization} if best else {}
 
 
 def stored_for(url: str, authorization: str, *, any_port: bool = False) -> Iterator[Credential]:

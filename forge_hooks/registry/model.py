@@ -1,6 +1,6 @@
 """What is asked about a locked package, and what a registry answers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from forge_hooks.dependencies.model import Artifact, Lockfile
@@ -42,6 +42,11 @@ class ListedFile(NamedTuple):
     """In seconds since 1970. None if the registry gives no date."""
     withdrawn: str | None = None
     """The registry's word for it, such as "yanked", if the publisher has withdrawn the file."""
+    has_provenance: bool = False
+    """The registry lists an attestation of where it was built. Its signature is not checked."""
+    has_install_script: bool = False
+    dependencies: Sequence[str] | None = None
+    """The names of the packages that it needs. None if the registry does not list them."""
 
 
 class Release(NamedTuple):
@@ -50,14 +55,36 @@ class Release(NamedTuple):
     files: list[ListedFile]
     first_published: float | None = None
     """When the package's first version was published."""
+    history: Mapping[str, float | None] = {}
+    """The dates of the package's versions that are not withdrawn. It is not cached."""
+    source: int = 0
+    """Which of the registries that were asked has it."""
+
+
+class Offer(NamedTuple):
+    """A version that a package manager can pick. In Python, one file of it."""
+
+    version: str
+    published: float | None = None
+    is_withdrawn: bool = False
+    tags: tuple[str, ...] = ()
+    requires: str = ""
+    """The versions of Node or Python that it runs on."""
+    file: str = ""
+
+
+class Listing(NamedTuple):
+    name: str
+    """The registry's name for what was asked about. A Go package is in a module whose name may be shorter."""
+    offers: list[Offer]
 
 
 class Source(NamedTuple):
     """A registry that a package may be installed from."""
 
     url: str
-    named_by: Literal["lockfile", "repository", "user", "default"]
-    """`repository` and `user` stand for their settings files; `default` is the ecosystem's public registry."""
+    named_by: Literal["lockfile", "repository", "user", "machine", "default"]
+    """The middle three stand for their settings files; `default` is the ecosystem's public registry."""
 
 
 class Sources(NamedTuple):
@@ -84,3 +111,11 @@ class NoAnswerError(Exception):
         self.cause = cause
         self.fix = fix
         self.status = status
+
+
+class CannotTellError(NoAnswerError):
+    """A registry works, but cannot say whether it has a package. The text completes "not verified, because ..."."""
+
+
+Answer = Release | NoAnswerError | None
+"""None means "not found"."""

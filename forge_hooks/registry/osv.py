@@ -4,9 +4,11 @@ import json
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
+from urllib.parse import quote
 
 from forge_hooks.registry import cache
 from forge_hooks.registry.model import NoAnswerError
+from forge_hooks.registry.user_settings import items, table
 
 if TYPE_CHECKING:
     from forge_hooks.registry.client import Client, Reply
@@ -16,6 +18,9 @@ PUBLIC_API = "https://api.osv.dev"
 _BATCH_SIZE = 1000
 _MAX_PAGES = 50
 _SILENCE_SECONDS = 45
+_TOO_SLOW = "OSV did not answer in time"
+_MIXED_DATABASES = ("GHSA-", "RUSTSEC-")
+"""Their ids do not tell malware from a vulnerability, as `MAL-` does."""
 
 
 class Query(NamedTuple):
@@ -43,15 +48,57 @@ def malware_records(
 
         batches = [missing[start : start + _BATCH_SIZE] for start in range(0, len(missing), _BATCH_SIZE)]
         try:
-            ask = partial(_ask, make_client(), f"{api.rstrip('/')}/v1/querybatch")
+            client = make_client()
         except NoAnswerError as error:
             return answers | dict.fromkeys(missing, error)
+        ask = partial(_ask, client, f"{api.rstrip('/')}/v1/querybatch")
+        advisories: dict[Query, Records] = {}
         for batch, result in zip(
             batches, run_all([partial(ask, batch) for batch in batches], 4, give_up_at), strict=True
         ):
-            answers |= result or dict.fromkeys(batch, NoAnswerError("OSV did not answer in time"))
+            advisories |= result or dict.fromkeys(batch, NoAnswerError(_TOO_SLOW))
+        answers |= _only_malware(client, f"{api.rstrip('/')}/v1/vulns/", advisories, give_up_at)
         cache.store({keys[query]: answers[query] for query in missing if isinstance(answers[query], list)})
     return answers
+
+
+def _only_malware(
+    client: "Client", url: str, advisories: dict[Query, Records], give_up_at: float | None
+) -> dict[Query, Records]:
+    """Advisories are read, each once, only for a version that has no `MAL-` record."""
+    from forge_hooks.registry.parallel import MAX_THREADS, run_all
+
+    listed = {query: ids for query, ids in advisories.items() if isinstance(ids, list)}
+    certain = {query: [one for one in ids if one.startswith("MAL-")] for query, ids in listed.items()}
+    unclear = {
+        query: [one for one in ids if one.startswith(_MIXED_DATABASES)]
+        for query, ids in listed.items()
+        if not certain[query]
+    }
+    to_read = list({one for ids in unclear.values() for one in ids})
+    results = run_all([partial(_read_advisory, client, url, one) for one in to_read], MAX_THREADS, give_up_at)
+    too_slow = NoAnswerError(_TOO_SLOW)
+    is_malware = {one: too_slow if result is None else result for one, result in zip(to_read, results, strict=True)}
+    records = advisories | certain
+    for query, ids in unclear.items():
+        failure = next((error for one in ids if isinstance(error := is_malware[one], NoAnswerError)), None)
+        records[query] = [one for one in ids if is_malware[one] is True] or failure or []
+    return records
+
+
+def _read_advisory(client: "Client", url: str, advisory_id: str) -> bool | NoAnswerError:
+    try:
+        return bool(client.get(url + quote(advisory_id, safe=""), _is_about_malware))
+    except NoAnswerError as error:
+        return error
+
+
+def _is_about_malware(reply: "Reply") -> bool:
+    """GitHub marks it with CWE-506, "embedded malicious code", and RustSec with a category."""
+    advisory = json.loads(reply.body)
+    of_packages = (table(affected, "database_specific") for affected in items(advisory, "affected"))
+    is_in_category = any("malicious" in items(fields, "categories") for fields in of_packages)
+    return is_in_category or "CWE-506" in items(table(advisory, "database_specific"), "cwe_ids")
 
 
 def _ask(client: "Client", url: str, batch: list[Query]) -> dict[Query, Records]:
@@ -75,7 +122,7 @@ def _all_pages(client: "Client", url: str, batch: list[Query]) -> dict[Query, li
             raise NoAnswerError("there is no OSV API at its address", "correct `osv` under [lockfiles.verify]")
         unfinished = {}
         for query, (ids, token) in zip(page_tokens, results, strict=True):
-            records[query] += [record for record in ids if record.startswith("MAL-")]
+            records[query] += ids
             if token:
                 unfinished[query] = token
         if not (page_tokens := unfinished):

@@ -18,11 +18,10 @@ _STALL_SECONDS = 90.0
 def run_all(jobs: Sequence[Callable[[], T]], threads: int, give_up_at: float | None) -> list[T | None]:
     """Each job's result, or None if it had not ended by `give_up_at`, or when no job had ended for a long time.
 
-    A thread pool will not do: Python waits for its threads at exit, and a name lookup or a server that sends its
-    headers byte by byte can block one for ever.
+    A thread pool will not do: Python waits for its threads at exit, and a name lookup can block one for ever.
     """
     waiting = deque(enumerate(jobs))
-    ended: SimpleQueue[tuple[int, T | BaseException]] = SimpleQueue()
+    ended: SimpleQueue[tuple[int, T] | BaseException] = SimpleQueue()
 
     def work() -> None:
         while True:
@@ -33,7 +32,7 @@ def run_all(jobs: Sequence[Callable[[], T]], threads: int, give_up_at: float | N
             try:
                 ended.put((number, job()))
             except BaseException as error:
-                ended.put((number, error))
+                ended.put(error)
 
     results: list[T | None] = [None] * len(jobs)
     try:
@@ -43,11 +42,12 @@ def run_all(jobs: Sequence[Callable[[], T]], threads: int, give_up_at: float | N
             terminal.set_progress(f"asking registries, {done} of {len(jobs)}")
             seconds = _STALL_SECONDS if give_up_at is None else max(0, give_up_at - time.monotonic())
             try:
-                number, result = ended.get(timeout=seconds)
+                outcome = ended.get(timeout=seconds)
             except Empty:
                 break
-            if isinstance(result, BaseException):
-                raise result
+            if isinstance(outcome, BaseException):
+                raise outcome
+            number, result = outcome
             results[number] = result
     finally:
         waiting.clear()

@@ -1,42 +1,25 @@
-"""The review gate's entry points: the findings for a change, and the questions that the other gates ask of it."""
+"""The review findings for a change, and the answers to what the other gates ask of review."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from forge_hooks.change import Change, Mode
-from forge_hooks.findings import Finding, Report, ReviewSummary
+from forge_hooks.change import Change
+from forge_hooks.codes.review import REVIEW_UNPUBLISHED
+from forge_hooks.findings import Finding, Fix, Report, ReviewSummary
 from forge_hooks.git import trees
 from forge_hooks.git.branches import branch_tip, default_branch, default_remote
-from forge_hooks.git.first_parent import FirstParentHistory
-from forge_hooks.policy.model import POLICY_FILE, Policy, Rule
-from forge_hooks.policy.targets import approval_target, stays_on_topic_branch
+from forge_hooks.git.history import FirstParentHistory
+from forge_hooks.policy.guards import CODEOWNERS_FILES, POLICY_FILES
+from forge_hooks.policy.lookup import approval_target, last_valid_policy, stays_on_topic_branch
+from forge_hooks.policy.model import POLICY_FILE, Policy
+from forge_hooks.policy.reviewers import approving_maintainers
 from forge_hooks.review.approval import explain
 from forge_hooks.review.approval.contents import Contents
-from forge_hooks.review.approval.pending import PendingChange
-from forge_hooks.review.approval.requirements import ReviewRules
 from forge_hooks.review.approval.result import file_statuses, refused_files, summarize
-from forge_hooks.review.approval.status import ChangeReview
-from forge_hooks.review.approval.trusted import TrustedRecords
+from forge_hooks.review.approval.status import ChangeReview, FileStatus
+from forge_hooks.review.change_review import review_of, review_of_policy_edit
 from forge_hooks.review.records.record import Version
-from forge_hooks.review.store.push_rules import check_store_update
-from forge_hooks.review.store.reader import Store, known_tips
-
-__all__ = [
-    "approved_by_human",
-    "check_change",
-    "check_store_update",
-    "policy_edit_approved",
-    "refused_files",
-    "report_on",
-    "report_on_policy_edit",
-    "review_of",
-    "review_of_policy_edit",
-]
-
-
-def check_change(change: Change, policy: Policy) -> list[Finding]:
-    """The review findings for a change. The caller decides whether its target needs review at all."""
-    return list(report_on(change, policy).findings)
+from forge_hooks.review.store.reader import known_tips
 
 
 def report_on(change: Change, policy: Policy) -> Report:
@@ -50,10 +33,15 @@ def report_on(change: Change, policy: Policy) -> Report:
     review = review_of(change, policy)
     statuses = file_statuses(review)
     findings = [finding for status in statuses for finding in explain.findings_for(review, status)]
+    if all(status.passes for status in statuses) and (later := _after_edit_of_rules(change, policy, statuses)):
+        report = report_on(*later)
+        if report.review.result == "unreviewed":
+            return report
     if change.push.remote and all(status.passes for status in statuses):
         warnings += _unpublished_record_warnings(change, policy)
-    if policy.review.codeowners and statuses:
-        from forge_hooks.review.owners.warnings import warnings_for
+    warnings += (warning for status in statuses for warning in explain.own_approval_warnings(review, status))
+    if statuses and (policy.review.codeowners or review.requirements.owners):
+        from forge_hooks.review.owners.rules import warnings_for
 
         paths = map(review.pending.path_on_target, review.paths())
         warnings += warnings_for(review.pending.change, review.requirements.owners, paths)
@@ -83,33 +71,16 @@ def approved_by_human(change: Change, policy: Policy, path: str) -> bool:
     return any(_has_human_approval(review_of(each, policy), path) for each in _as_it_may_land(change, policy))
 
 
-def review_of(change: Change, policy: Policy, store_tips: Iterable[str] | None = None) -> ChangeReview:
-    """The review state of a change, taken from its fork point on the target.
-
-    Records are read from `store_tips`. By default a server reads only the store that it will have after the push, and
-    a clone also reads its local and remote-tracking stores.
-    """
-    assert change.target is not None
-    repo, tip = change.repo, change.target_tip or change.base
-    if change.head is None and tip != change.base:
-        change = change.since(_fork_point_of_uncommitted(change, tip))
-    if store_tips is None:
-        store_tips = change.push.store_tips
-        on_server = change.mode is Mode.PUSH and change.push.ref and not change.push.remote
-        if not on_server:
-            store_tips = [*store_tips, *known_tips(repo)]
-    store = Store(repo, store_tips)
-    return ChangeReview(
-        TrustedRecords(store, policy, str(change.target)),
-        PendingChange(change, tip, FirstParentHistory(repo, tip), Contents(repo, store.deltas)),
-        ReviewRules(policy, change, tip),
-    )
-
-
-def review_of_policy_edit(change: Change, policy: Policy) -> ChangeReview:
-    """The review state with no rule but the built-in one: a guard file needs a human maintainer."""
-    without_rules = policy.review._replace(rules=(Rule(approvals=0),), codeowners=False)
-    return review_of(change, policy._replace(review=without_rules))
+def approved_by_maintainer(change: Change, policy: Policy, path: str) -> bool:
+    """Whether a human maintainer has approved the change's edit of the file, and no open finding blocks it."""
+    if change.head and change.repo.kind(change.head) != "commit":
+        return False
+    maintainers = approving_maintainers(policy)
+    for review in (review_of(each, policy) for each in _as_it_may_land(change, policy)):
+        approvers = (approval.reviewer for approval in review.approvals(path, whole_records=False))
+        if any(each in maintainers and not review.why_not_counted(each, path) for each in approvers):
+            return not review.rejections_of(path).blocking_findings
+    return False
 
 
 def _has_human_approval(review: ChangeReview, path: str) -> bool:
@@ -123,20 +94,38 @@ def _report(change: Change, findings: Iterable[Finding], summary: ReviewSummary)
     return Report(mode=change.mode.value, findings=tuple(findings), review=summary)
 
 
+def _after_edit_of_rules(
+    change: Change, policy: Policy, statuses: Sequence[FileStatus]
+) -> tuple[Change, Policy] | None:
+    """The commits that follow an edit of the policy or CODEOWNERS and were approved apart from it, and their policy.
+
+    They have to meet the new rules too, since history will not show that they came in the same push.
+    """
+    repo, base, head = change.repo, change.base, change.head
+    follows_own_policy = change.policy_commit == base
+    rule_files = {*CODEOWNERS_FILES, *POLICY_FILES} if follows_own_policy else {*CODEOWNERS_FILES}
+    if not (base and head and base == change.target_tip) or rule_files.isdisjoint(file.path for file in change.files):
+        return None
+    history = FirstParentHistory(repo, head)
+    records = {each.id: each.record for status in statuses for each in (*status.records, status.override) if each}
+    for commit in (history.commits(base, head) or [])[:-1]:
+        if not (edited := rule_files.intersection(history.changes(commit))):
+            continue
+        later = replace(change.since(commit.id), target_tip=commit.id)
+        later_paths = {file.path for file in later.files}
+        together = (record.files for record in records.values() if not edited.isdisjoint(record.files))
+        if not any(later_paths.intersection(files) for files in together):
+            if edited.intersection(POLICY_FILES):
+                policy = last_valid_policy(repo, commit.id).policy
+            later = replace(later, policy_commit=commit.id) if follows_own_policy else later
+            return (later, policy) if policy.is_protected(change.target) else None
+    return None
+
+
 def _extends_first_parent_history(change: Change) -> bool:
     """Whether the branch's old tip is in the first-parent history of its new tip."""
     repo, old_tip = change.repo, change.target_tip
     return repo.kind(str(old_tip)) == "commit" and old_tip in FirstParentHistory(repo, change.head)
-
-
-def _fork_point_of_uncommitted(change: Change, tip: str | None) -> str | None:
-    """The newest commit of the target that HEAD, or another parent of the merge in progress, contains."""
-    repo, newest = change.repo, None
-    for parent in filter(None, (change.base, *change.merge.other_parents)):
-        merge_base = repo.merge_base(parent, tip) if tip else None
-        if merge_base and (newest is None or repo.merge_base(newest, merge_base) == newest):
-            newest = merge_base
-    return newest
 
 
 def _as_it_may_land(change: Change, policy: Policy) -> Iterator[Change]:
@@ -188,13 +177,13 @@ def _unpublished_record_warnings(change: Change, policy: Policy) -> Iterator[Fin
         return
     from forge_hooks.review.store.sync import sync_command
 
+    fix = Fix(sync_command(change.repo, remote))
     for status in refused_files(review_of(change, policy, change.push.store_tips)):
         yield Finding(
-            gate="review",
-            code="review-unpublished",
+            code=REVIEW_UNPUBLISHED,
             severity="warning",
             path=status.path,
             message=f"{status.path} needs a review record that is not on {remote} yet, so a check there will fail",
-            fix=sync_command(change.repo, remote),
+            remedy=fix,
             cause="with records that are not published there",
         )

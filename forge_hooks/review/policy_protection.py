@@ -4,10 +4,11 @@ The default branch's policy applies to every branch. An unreviewed edit there co
 """
 
 from forge_hooks.change import Change
-from forge_hooks.findings import Finding
+from forge_hooks.codes.review import HISTORY_REWRITTEN
+from forge_hooks.findings import Finding, Fix
 from forge_hooks.git.branches import default_branch
-from forge_hooks.git.first_parent import FirstParentHistory
-from forge_hooks.git.history import first_parent_fork_point
+from forge_hooks.git.history import FirstParentHistory, first_parent_fork_point
+from forge_hooks.policy.guards import SHARED_FILE
 from forge_hooks.policy.model import POLICY_FILE, Policy
 from forge_hooks.util.text import quote
 
@@ -29,16 +30,18 @@ def check_policy_history(change: Change, policy: Policy) -> list[Finding]:
     fork = first_parent_fork_point(repo, old, [new])
     if fork == old:
         return []
-    before, after = (FirstParentHistory(repo, tip).versions(POLICY_FILE, fork, tip) or [] for tip in (old, new))
-    if after[: len(before)] == before:
+    for path in (POLICY_FILE, SHARED_FILE):
+        before, after = (FirstParentHistory(repo, tip).versions(path, fork, tip) or [] for tip in (old, new))
+        if after[: len(before)] != before:
+            break
+    else:
         return []
     return [
         Finding(
-            gate="review",
-            code="history-rewritten",
-            path=POLICY_FILE,
-            message=f"this push takes an edit of {POLICY_FILE} out of the first-parent history of {change.target}",
-            fix=f"git pull --rebase {quote(change.push.remote or 'origin')} {quote(str(change.target))}",
+            code=HISTORY_REWRITTEN,
+            path=path,
+            message=f"this push takes an edit of {path} out of the first-parent history of {change.target}",
+            remedy=Fix(f"git pull --rebase {quote(change.push.remote or 'origin')} {quote(str(change.target))}"),
         )
     ]
 

@@ -3,45 +3,16 @@
 import copy
 from collections.abc import Callable, Container, Sequence
 from functools import cache, cached_property
-from typing import NamedTuple
 
 from forge_hooks.findings import PathClass
 from forge_hooks.policy.agents import AGENT_FOLDERS
 from forge_hooks.policy.guards import GUARD_FILES
-from forge_hooks.policy.model import Role, ScopePolicy
+from forge_hooks.policy.limits import PathLimit, TaskScope
+from forge_hooks.policy.model import ScopePolicy
 from forge_hooks.util.globs import Globs, IsFileName
 
 # `.omc` and `.omx` hold the state of oh-my-claudecode and oh-my-codex, two add-ons for coding agents.
 BUILT_IN_RESERVED = (*GUARD_FILES, *AGENT_FOLDERS, ".omc", ".omx", "**/node_modules{,/}")
-
-
-class PathLimit(NamedTuple):
-    """The paths that one role or one task may change. With no paths it is read-only."""
-
-    kind: str
-    """Either "role" or "task"."""
-    name: str
-    paths: tuple[str, ...]
-    spec: str | None = None
-
-    @classmethod
-    def of_role(cls, role: Role) -> "PathLimit":
-        return cls("role", role.name, role.paths, role.spec)
-
-    @property
-    def spec_path(self) -> str | None:
-        """The role's spec file, spelled as git spells a path."""
-        return self.spec and self.spec.replace("\\", "/").removeprefix("./").lstrip("/")
-
-    def __str__(self) -> str:
-        return f"{self.kind} {self.name}"
-
-
-class TaskScope(NamedTuple):
-    """The limits and the `environment` list that an open task recorded when it started."""
-
-    limits: tuple[PathLimit, ...]
-    environment: tuple[str, ...]
 
 
 class Classifier:
@@ -58,6 +29,7 @@ class Classifier:
         self._allowed = [Globs(limit.paths, ignore_case=ignore_case) for limit in self.limits]
         self._links: Container[str] = ()
         self._is_file_name: IsFileName | None = None
+        self._only_copies: Container[str] = ()
 
     @classmethod
     def on_branch(
@@ -75,6 +47,12 @@ class Classifier:
         """
         classifier = copy.copy(self)
         classifier._links, classifier._is_file_name = links, cache(base_has_file)
+        return classifier
+
+    def protecting(self, only_copies: Container[str]) -> "Classifier":
+        """A copy under which a task has to name these ignored credential files, since git cannot bring them back."""
+        classifier = copy.copy(self)
+        classifier._only_copies = only_copies
         return classifier
 
     @cached_property
@@ -104,7 +82,13 @@ class Classifier:
         for limit, allowed in zip(self.limits, self._allowed, strict=True):
             if path != limit.spec_path and not self._permits(allowed, path, is_link):
                 return limit
+            if self.is_unnamed(path, limit):
+                return limit
         return None
+
+    def is_unnamed(self, path: str, limit: PathLimit) -> bool:
+        """Whether the task would have to name this file to change it."""
+        return path in self._only_copies and limit.kind == "task" and not limit.names(path)
 
     def _restricts(self, globs: Globs, path: str, is_link: bool) -> bool:
         return globs.restricts(path, is_link=is_link or path in self._links, is_file_name=self._is_file_name)

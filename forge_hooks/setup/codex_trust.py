@@ -4,22 +4,23 @@ import hashlib
 import json
 import os
 import re
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import tomli
+
 from forge_hooks.agents.adapters.codex import Codex
 from forge_hooks.git.repository import Repository
-from forge_hooks.setup.agent_entries import HookEntries, hooks_in
+from forge_hooks.setup.agent_settings import HookEntries, hooks_in
 
 _HOOK_DEFAULTS = {"timeout": 600, "async": False}
 
 
-def why_codex_skips_hooks(repo: Repository, entries: HookEntries) -> str | None:
+def why_hooks_are_skipped(repo: Repository, entries: HookEntries) -> str | None:
     file = Path(os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex"), "config.toml")
     try:
-        config = tomllib.loads(file.read_text(encoding="utf-8-sig")) if file.exists() else {}
+        config = tomli.loads(file.read_text(encoding="utf-8-sig")) if file.exists() else {}
     except (OSError, ValueError) as error:
         return f"{file} cannot be read: {error}"
     if _table(config, "features").get("hooks") is False:

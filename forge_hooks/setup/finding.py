@@ -1,7 +1,8 @@
 """Builds the findings that `doctor` reports."""
 
-from forge_hooks.findings import Finding, Severity
+from forge_hooks.codes.model import Code
+from forge_hooks.findings import Finding, Fix, Severity
 
 
-def setup_finding(code: str, message: str, fix: str | None, severity: Severity = "error") -> Finding:
-    return Finding(gate="setup", code=code, message=message, fix=fix, severity=severity)
+def setup_finding(code: Code, message: str, fix: str | None, severity: Severity = "error") -> Finding:
+    return Finding(code=code, message=message, remedy=Fix(fix), severity=severity, other_gate="setup")

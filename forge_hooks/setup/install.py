@@ -12,14 +12,19 @@ from forge_hooks.git.repository import Repository
 from forge_hooks.git.worktree import index_entry
 from forge_hooks.policy.guards import CLIENT_HOOKS, SERVER_HOOKS
 from forge_hooks.setup import servers
-from forge_hooks.setup.managers import manager_of
-from forge_hooks.setup.shared_folder import (
+from forge_hooks.setup.managers import hooks_that_husky_will_drop, manager_of
+from forge_hooks.setup.shim import (
+    install_shim,
+    installed_shim,
     is_shared_folder,
+    is_shared_shim,
+    is_shim,
     register_repository,
+    remove_shim,
     repository_shim,
     unregister_repository,
+    write_shim,
 )
-from forge_hooks.setup.shim import install_shim, installed_shim, is_shared_shim, is_shim, remove_shim, write_shim
 from forge_hooks.util.locks import locked_folder
 from forge_hooks.util.text import quote
 
@@ -36,9 +41,7 @@ def install_server_hook(repo: Repository) -> list[str]:
     """Install the pre-receive hook where this repository's server runs it. Returns lines for the user."""
     folder = receiving_hooks_folder(repo)
     if host := servers.detect_host(repo):
-        lines = [f"Installed pre-receive as {_install_for_host(repo, host)}, where {host.name} runs it"]
-        # Earlier releases put the shim in git's own place on these hosts too.
-        return lines + _uninstall_from(repo, repo.common_dir / "hooks", SERVER_HOOKS)
+        return [f"Installed pre-receive as {_install_for_host(repo, host)}, where {host.name} runs it"]
     lines = _install_in(repo, folder, SERVER_HOOKS)
     for host in servers.hosts_to_install_for(repo):
         lines.append(f"Also wrote {_install_for_host(repo, host)}, in case {host.name} serves this repository.")
@@ -149,6 +152,8 @@ def _uninstall_from(repo: Repository, folder: Path, names: Sequence[str]) -> lis
 def _client_warnings(repo: Repository, folder: Path) -> Iterator[str]:
     if manager := manager_of(repo, folder):
         yield f"{manager} removes these hooks when it next installs its own. For a fix, run: forge-hooks doctor"
+    if hooks_that_husky_will_drop(repo, folder, CLIENT_HOOKS):
+        yield "husky switches these hooks off when the packages are next installed. For a fix, run: forge-hooks doctor"
     if folder.is_relative_to(repo.common_dir) or is_shared_folder(repo, folder) or not folder.is_relative_to(repo.root):
         return
     yield "That folder is in the work tree, so each linked work tree needs its own `forge-hooks install`."

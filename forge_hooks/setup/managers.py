@@ -2,14 +2,29 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
+from forge_hooks.git.hooks_folder import configured_commands
 from forge_hooks.git.repository import Repository
 from forge_hooks.policy.guards import LEFTHOOK_FILES
 from forge_hooks.setup.shim import read_script
 from forge_hooks.util.text import quote
 
 _COMMIT_HOOK_IDS = rb"forge-(?:hooks|lockfiles|scope|review)"
+_HUSKY_SCRIPT = (
+    rb'"(?:prepare|_?postinstall)"\s*:\s*"(?:[^"\\]|\\.)*?'
+    rb"\bhusky\b(?: install)?(?: (?P<folder>[A-Za-z.][\w./-]*))?"
+)
+# Git lists the pushed refs once, on standard input. These lines go first, and hand the list on to the rest of the
+# script: without it forge-hooks would check nothing, or Git LFS would upload nothing.
+_FIRST_LINES_OF_PRE_PUSH = (
+    "refs=$(cat)",
+    'printf %s "$refs" | forge-hooks hook pre-push "$@" || exit',
+    '[ -z "$refs" ] || exec <<END',
+    "$refs",
+    "END",
+)
 
 
 def manager_of(repo: Repository, folder: Path) -> str | None:
@@ -17,6 +32,23 @@ def manager_of(repo: Repository, folder: Path) -> str | None:
     if _is_husky_folder(folder):
         return "husky"
     return "lefthook" if _lefthook_files(repo) else None
+
+
+def pending_husky_hook(repo: Repository, hook: Path) -> Path | None:
+    """In a clone where husky has not run yet, the hook that git will run in place of this one once it has."""
+    if repo.work_dir is None or _is_husky_folder(hook.parent):
+        return None
+    for manifest in (repo.work_dir / "package.json", *sorted(repo.work_dir.glob("*/package.json"))):
+        if script := re.search(_HUSKY_SCRIPT, read_script(manifest)):
+            folder = os.fsdecode(script["folder"] or b".husky")
+            return repo.work_dir / folder / "_" / hook.name
+    return None
+
+
+def hooks_that_husky_will_drop(repo: Repository, folder: Path, names: Iterable[str]) -> list[Path]:
+    """The pending hooks that will not call forge-hooks."""
+    pending = filter(None, (pending_husky_hook(repo, folder / name) for name in names))
+    return [hook for hook in pending if not calls_forge_hooks(_husky_script(hook), hook.name)]
 
 
 def how_to_call_from(manager: str, hook: Path) -> str:
@@ -28,8 +60,15 @@ def how_to_call_from(manager: str, hook: Path) -> str:
     script = _husky_script(hook)
     if calls_forge_hooks(script, hook.name):
         return "have husky write its hooks again, as the project's `prepare` script does: npm run prepare"
+    file = quote(os.path.relpath(script))
+    start = "have husky call it: " + (
+        "" if script.parent.is_dir() else f"mkdir -p {quote(os.path.relpath(script.parent))} && "
+    )
+    if hook.name == "pre-push":
+        lines = " ".join(f"'{line}'" for line in _FIRST_LINES_OF_PRE_PUSH)
+        return f"{start}touch {file} && printf '%s\\n' {lines} \"$(cat {file})\" > {file}"
     # The leading newline matters if the script does not end in one.
-    return f"have husky call it: printf '\\n%s\\n' '{call}' >> {quote(os.path.relpath(script))}"
+    return f"{start}printf '\\n%s\\n' '{call}' >> {file}"
 
 
 def hook_reaches_forge_hooks(repo: Repository, hook: Path) -> bool:
@@ -46,9 +85,18 @@ def hook_reaches_forge_hooks(repo: Repository, hook: Path) -> bool:
 
 def calls_forge_hooks(script: Path, name: str) -> bool:
     """Whether `script` has the command `forge-hooks hook NAME` outside a comment."""
+    return _has_call(_without_comments(script), name)
+
+
+def git_settings_run_forge_hooks(repo: Repository, name: str) -> bool:
+    """Whether a `hook.NAME.command` setting has git call forge-hooks as the hook `name`."""
+    return any(_has_call(os.fsencode(command), name) for command in configured_commands(repo, name))
+
+
+def _has_call(code: bytes, name: str) -> bool:
     # The two commit hooks run the same check, so either name will do.
     name_pattern = b"pre-(?:merge-)?commit" if name.endswith("commit") else name.encode()
-    return bool(re.search(rb"""forge[-_]hooks(?:\.exe|@\S+)?["']? hook %s""" % name_pattern, _without_comments(script)))
+    return bool(re.search(rb"""forge[-_]hooks(?:\.exe|@\S+)?["']? hook %s""" % name_pattern, code))
 
 
 def is_lefthook_hook(hook: Path) -> bool:

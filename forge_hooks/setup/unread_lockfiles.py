@@ -1,5 +1,6 @@
 """Names the repository's lockfiles that the lockfile gate cannot read, for `init` and `doctor`."""
 
+from forge_hooks.codes.lockfiles import LOCKFILE_UNSUPPORTED
 from forge_hooks.dependencies.unread import unread_lockfiles
 from forge_hooks.events.local import tracked_files
 from forge_hooks.findings import Finding
@@ -19,8 +20,8 @@ def unread_lockfile_warnings(repo: Repository, policy: Policy) -> list[Finding]:
     fix = f"review changes to it by hand; to stop this warning, add it to lockfiles.ignore in {POLICY_FILE}"
     return [
         setup_finding(
-            "lockfile-unsupported",
-            f"forge-hooks cannot read the lockfiles of {tool}, so it does not check "
+            LOCKFILE_UNSUPPORTED,
+            f"forge-hooks cannot read the files of {tool}, so it does not check "
             + join_with_ellipsis(unread, _PATHS_SHOWN),
             fix,
             "warning",

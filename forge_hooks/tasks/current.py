@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from forge_hooks.git.locate import STATE_FOLDER
 from forge_hooks.git.repository import Repository
-from forge_hooks.scope.classifier import TaskScope
+from forge_hooks.policy.limits import TaskScope
 from forge_hooks.tasks import TASK_VARIABLE
 
 if TYPE_CHECKING:

@@ -4,14 +4,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from forge_hooks.codes.checks import TASK_NO_CHANGE
+from forge_hooks.codes.scope import HEAD_DETACHED, TASK_ABANDONED
 from forge_hooks.errors import CannotCheckError, UsageError
-from forge_hooks.findings import Finding, Report
+from forge_hooks.findings import Finding, Fix, Report
 from forge_hooks.tasks import fixes, refusals
-from forge_hooks.tasks.check import check_pass, enforce_starting_policy
+from forge_hooks.tasks.check import enforce_starting_policy
 from forge_hooks.tasks.markers import added_markers
-from forge_hooks.tasks.prune import prune_snapshots
+from forge_hooks.tasks.outcome import record_outcome
+from forge_hooks.tasks.prune import prune_task_state
 from forge_hooks.tasks.records.record import Pass, PassResult
 from forge_hooks.tasks.records.store import is_this_process_in
+from forge_hooks.tasks.verdict import judge
 from forge_hooks.tasks.workspace import Workspace
 from forge_hooks.util.text import count, join_with_ellipsis, quote
 
@@ -51,12 +55,13 @@ def end_pass(
     declared: Sequence[str] | None = None,
     extra_findings: Sequence[Finding] = (),
     abandoned: bool = False,
+    with_checks: bool = True,
 ) -> Pass:
     """Check the pass, take its final snapshot and save the result. If any step fails, the pass stays open."""
     repo = workspace.repo
-    before = workspace.load(current.baseline)
-    now, end_snapshot = workspace.take_snapshot(current.policy, before)
-    report = check_pass(workspace, current, before, now)
+    started_ns = workspace.clock_ns()
+    report, checks, before, now = judge(workspace, current, with_checks=with_checks and not abandoned)
+    end_snapshot = workspace.save_snapshot(now, started_ns)
     findings = [*report.findings, *extra_findings, *_detached_head_warning(workspace, current)]
     if declared is not None:
         from forge_hooks.tasks.declared.check import DeclaredPathsCheck
@@ -65,27 +70,34 @@ def end_pass(
     if abandoned:
         findings.append(_abandoned_warning(current, report))
     changed = [path for name, paths in report.scope.items() if name != "environment" for path in paths]
+    if current.writes and not (changed or abandoned or extra_findings):
+        findings.append(_no_change_warning(current))
     markers = tuple(added_markers(workspace, before, now, sorted(changed)))
     report = enforce_starting_policy(repo, report._replace(findings=tuple(findings)))
-    ended = current._replace(result=PassResult(report, end_snapshot, markers, abandoned))
+    ended = current._replace(result=PassResult(report, end_snapshot, markers, abandoned, checks=checks))
+    record_outcome(repo, ended, now)
     workspace.store.save(ended)
     with suppress(OSError):
         workspace.store.run_lock(current.number).unlink()
     # The pass has ended, so a failure here must not hide its result. The next pass that ends tries again.
     with suppress(CannotCheckError, OSError):
-        prune_snapshots(workspace)
+        prune_task_state(workspace)
     return ended
+
+
+def _no_change_warning(current: Pass) -> Finding:
+    fix = Fix("read what the agent said; a task that should change nothing takes --read-only")
+    return Finding(TASK_NO_CHANGE, f"task {current.name} changed nothing", "warning", fix)
 
 
 def _detached_head_warning(workspace: Workspace, current: Pass) -> Iterator[Finding]:
     if current.branch and workspace.repo.current_branch() is None:
         head = str(workspace.repo.head())
         yield Finding(
-            gate="scope",
-            code="head-detached",
+            code=HEAD_DETACHED,
             severity="warning",
             message=f"{current} started on {current.branch} and left HEAD detached at {head[:12]}",
-            fix=f"git switch {quote(current.branch)}",
+            remedy=Fix(f"git switch {quote(current.branch)}"),
         )
 
 
@@ -97,9 +109,8 @@ def _abandoned_warning(current: Pass, report: Report) -> Finding:
         else "no file changed"
     )
     return Finding(
-        gate="scope",
-        code="task-abandoned",
+        code=TASK_ABANDONED,
         severity="warning",
         message=f"{current} was abandoned: its process died; {changes}",
-        fix=fixes.retry_or_roll_back(current),
+        remedy=Fix(fixes.retry_or_roll_back(current)),
     )

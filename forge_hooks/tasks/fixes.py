@@ -6,6 +6,8 @@ from forge_hooks.tasks.records.record import Pass
 from forge_hooks.tasks.snapshot.state import TreeState
 from forge_hooks.util.text import pathspec, quote
 
+COMMIT_RESTORED = "git commit -m 'Undo changes outside the task'"
+
 
 def restore(current: Pass) -> str:
     """The `task restore` command for this pass. A read-only pass is named, since a writing one may be open too."""
@@ -25,9 +27,13 @@ def retry_or_roll_back(current: Pass) -> str:
     return f"run it again with --continue, or undo the {undo}"
 
 
-def uncommit(repo: Repository, current: Pass, before: TreeState) -> str:
-    """The command that moves HEAD back to where it was in the snapshot."""
+def uncommit(repo: Repository, current: Pass, before: TreeState) -> str | None:
+    """The command that takes the task's commits off HEAD. None if landed work would go with them."""
     base, branch = before.head, repo.current_branch()
+    if landed := before.landed_tip:
+        only_landed_between = base and before.landed_commits == set(repo.commits(landed, [base]))
+        is_start_of_own_commits = only_landed_between and is_known_ancestor(repo, landed, str(base))
+        return f"git reset --soft {landed[:12]}" if is_start_of_own_commits else None
     branch_existed = branch in before.branches
     if base is None:
         return f"git switch --orphan {quote(current.branch or 'main')}" if branch_existed else "git update-ref -d HEAD"

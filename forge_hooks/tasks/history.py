@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from forge_hooks.codes.scope import HEAD_DETACHED, TASK_ABANDONED
 from forge_hooks.findings import Finding
 from forge_hooks.tasks import refusals
 from forge_hooks.tasks.records.record import Pass
@@ -29,4 +30,4 @@ def find_pass(passes: Sequence[Pass], wanted: str | None) -> Pass:
 def abandonment_warnings(abandoned: Iterable[Pass]) -> list[Finding]:
     """The warnings to show for passes that were just ended because their process had died."""
     findings = (finding for task_pass in abandoned if task_pass.result for finding in task_pass.result.report.findings)
-    return [finding for finding in findings if finding.code in ("task-abandoned", "head-detached")]
+    return [finding for finding in findings if finding.code in (TASK_ABANDONED, HEAD_DETACHED)]

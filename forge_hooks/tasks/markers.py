@@ -35,9 +35,7 @@ def _marked_lines(workspace: Workspace, entry: TreeEntry | None) -> Iterator[tup
     """The kind, line number and stripped text of each marker. Binary and large files are skipped."""
     if entry is None or entry.mode == SUBMODULE:
         return
-    size = workspace.blobs.size(entry.id)
-    if size is None and workspace.repo.kind(entry.id):
-        size = workspace.repo.size(entry.id)
+    size = workspace.blobs.readable_size(entry.id)
     if size is None or size > _MAX_BYTES or b"\0" in (data := workspace.blobs.read(entry.id)):
         return
     for number, line in enumerate(data.splitlines(), 1):

@@ -1,32 +1,33 @@
 """The errors with which a task command refuses to run."""
 
+from forge_hooks.codes.scope import TASK_ACTIVE, TASK_NOT_OPEN, TASK_REPEAT, TASK_SNAPSHOT_PRUNED
 from forge_hooks.errors import ForgeError, UsageError
 from forge_hooks.tasks.records.record import Pass
 from forge_hooks.util.text import quote
 
 
-class RefusedError(ForgeError):
+class TaskRefusedError(ForgeError):
     """A task command is refused before there is any change to check."""
 
     exit_code = 1
 
 
-def task_active(other: Pass) -> RefusedError:
+def task_active(other: Pass) -> TaskRefusedError:
     if other.command:
         state, fix = "still running", "wait for its command to end"
     else:
         state, fix = "still open", f"forge-hooks task finish {quote(other.name)}"
     fix += "; or use another work tree: git worktree add --detach ../other"
-    return RefusedError(f"{other} is {state} in this work tree", fix, code="task-active")
+    return TaskRefusedError(f"{other} is {state} in this work tree", fix, code=TASK_ACTIVE)
 
 
-def task_repeat(name: str, earlier: Pass, *, can_continue: bool) -> RefusedError:
+def task_repeat(name: str, earlier: Pass, *, can_continue: bool) -> TaskRefusedError:
     reason = "has this name" if earlier.name == name else "had the same brief"
     continue_option = "--continue to compare with the snapshot from its first pass, or " if can_continue else ""
-    return RefusedError(
+    return TaskRefusedError(
         f"this is a repeat: {earlier} ({earlier.outcome}) {reason}",
         f"add {continue_option}--new to start afresh",
-        code="task-repeat",
+        code=TASK_REPEAT,
     )
 
 
@@ -35,7 +36,7 @@ def not_open(name: str | None) -> UsageError:
     return UsageError(
         f"{subject} in this work tree",
         "see the earlier ones: forge-hooks task log; or open one: forge-hooks task start NAME --scope GLOB",
-        code="task-not-open",
+        code=TASK_NOT_OPEN,
     )
 
 
@@ -48,5 +49,5 @@ def snapshot_pruned(fix: str = "choose a more recent pass: forge-hooks task log"
     return UsageError(
         "the snapshot that this needs has been deleted: only those of recent passes are kept",
         fix,
-        code="task-snapshot-pruned",
+        code=TASK_SNAPSHOT_PRUNED,
     )

@@ -7,9 +7,11 @@ from typing import NamedTuple
 from forge_hooks.errors import UsageError
 from forge_hooks.git.repository import Repository
 from forge_hooks.git.trees import entry_at
+from forge_hooks.policy.limits import PathLimit
 from forge_hooks.policy.lookup import policy_at, worktree_policy
 from forge_hooks.policy.model import POLICY_FILE, ScopePolicy
-from forge_hooks.scope.classifier import Classifier, PathLimit
+from forge_hooks.scope.classifier import Classifier
+from forge_hooks.secrets.search import secrets_in
 from forge_hooks.tasks import refusals
 from forge_hooks.tasks.records.record import Pass
 from forge_hooks.tasks.workspace import Workspace
@@ -36,13 +38,15 @@ def prepare(workspace: Workspace, request: StartRequest) -> Pass:
     earlier = next((task_pass for task_pass in reversed(passes) if _same_task(task_pass, request)), None)
     continued = earlier if request.repeat == "continue" else None
     number = workspace.store.next_number()
-    policy, limits = _policy_and_limits(workspace.repo, request, continued)
+    repo = workspace.repo
+    whole_policy = policy_at(repo, repo.head()) if has_committed_policy(repo) else worktree_policy(repo)
+    policy, limits = _policy_and_limits(repo, whole_policy.scope, request, continued)
     writers = [other for other in passes if other.result is None and other.writes]
     current = Pass(
         number=number,
         token=os.urandom(8).hex(),
         name=request.name,
-        brief=request.brief or (continued.brief if continued else None),
+        brief=_without_secrets(request.brief) or (continued.brief if continued else None),
         first_number=continued.first_number if continued else number,
         limits=limits,
         policy=policy,
@@ -50,8 +54,10 @@ def prepare(workspace: Workspace, request: StartRequest) -> Pass:
         baseline="",
         start_snapshot="",
         concurrent_writers=(*(continued.concurrent_writers if continued else ()), *(other.number for other in writers)),
-        command=request.command,
+        command=request.command[:1],  # Its arguments may have a secret, and nothing reads them back.
     )
+    if current.writes:
+        current = current._replace(checks=continued.checks if continued and continued.writes else whole_policy.checks)
     for other in passes:
         if other.result is None and (other.name == current.name or (other.writes and current.writes)):
             raise refusals.task_active(other)
@@ -59,7 +65,8 @@ def prepare(workspace: Workspace, request: StartRequest) -> Pass:
         raise refusals.task_repeat(request.name, earlier, can_continue=not workspace.is_pruned(earlier.baseline))
     if continued and workspace.is_pruned(continued.baseline):
         raise refusals.snapshot_pruned("start the task afresh: use --new instead of --continue")
-    _, snapshot = workspace.take_snapshot(policy)
+    started_ns = workspace.clock_ns()
+    snapshot = workspace.save_snapshot(workspace.scan_work_tree(policy), started_ns)
     return current._replace(start_snapshot=snapshot, baseline=continued.baseline if continued else snapshot)
 
 
@@ -68,8 +75,18 @@ def has_committed_policy(repo: Repository) -> bool:
 
 
 def _same_task(earlier: Pass, request: StartRequest) -> bool:
-    brief = _normalize_brief(request.brief)
+    brief = _normalize_brief(_without_secrets(request.brief))
     return earlier.name == request.name or (brief != "" and brief == _normalize_brief(earlier.brief))
+
+
+def _without_secrets(brief: str | None) -> str | None:
+    if brief is None:
+        return None
+    for secret in secrets_in("", brief):
+        if secret.value not in brief:  # A key's value is its body without the line breaks.
+            return brief.partition("-----BEGIN")[0] + "***"
+        brief = brief.replace(secret.value, "***")
+    return brief
 
 
 def _normalize_brief(brief: str | None) -> str:
@@ -77,10 +94,9 @@ def _normalize_brief(brief: str | None) -> str:
 
 
 def _policy_and_limits(
-    repo: Repository, request: StartRequest, continued: Pass | None
+    repo: Repository, policy: ScopePolicy, request: StartRequest, continued: Pass | None
 ) -> tuple[ScopePolicy, tuple[PathLimit, ...]]:
     """The policy and limits to record. A continued task keeps its policy, and each limit that no flag replaces."""
-    policy = (policy_at(repo, repo.head()) if has_committed_policy(repo) else worktree_policy(repo)).scope
     roles = [*Classifier.on_branch(policy, repo.current_branch()).limits]
     paths: tuple[str, ...] = ("**",)
     if request.role is not None:
@@ -92,11 +108,11 @@ def _policy_and_limits(
             earlier_names = {role.name for role in earlier_roles}
             roles = [*earlier_roles, *(role for role in roles if role.name not in earlier_names)]
     if request.scope or request.read_only:
-        paths = tuple(_relative_glob(repo, glob) for glob in request.scope)
+        paths = tuple(relative_glob(repo, glob) for glob in request.scope)
     return policy._replace(roles=()), (*dict.fromkeys(roles), PathLimit("task", request.name, paths))
 
 
-def _relative_glob(repo: Repository, glob: str) -> str:
+def relative_glob(repo: Repository, glob: str) -> str:
     """Make an absolute glob, as agents often give, relative to the root. Otherwise it would match nothing."""
     path = glob.removeprefix("!")
     return glob.removesuffix(path) + from_root(repo.root, path) if os.path.isabs(path) else glob

@@ -8,6 +8,7 @@ from forge_hooks.policy.lookup import policy_at, worktree_policy
 from forge_hooks.policy.model import POLICY_FILE
 from forge_hooks.tasks.check import classifier_for
 from forge_hooks.tasks.records.record import Pass
+from forge_hooks.tasks.scope_warnings import scope_warnings
 from forge_hooks.tasks.snapshot.compare import changed_on_disk
 from forge_hooks.tasks.start import has_committed_policy
 from forge_hooks.tasks.workspace import Workspace
@@ -17,6 +18,7 @@ from forge_hooks.util.text import count, join_with_ellipsis
 def start_warnings(workspace: Workspace, current: Pass) -> Iterator[str]:
     """Warn of an uncommitted policy, or of edits between passes that a continued task will be refused for."""
     repo = workspace.repo
+    yield from scope_warnings(workspace, current)
     if current.first_number != current.number:
         if paths := _refused_between_passes(workspace, current):
             yield (
@@ -39,9 +41,9 @@ def _refused_between_passes(workspace: Workspace, current: Pass) -> set[str]:
     ]
     if not results or workspace.is_pruned(results[-1].end_snapshot):
         return set()
-    now, classifier = workspace.load(current.start_snapshot), classifier_for(workspace.repo, current)
+    classifier = classifier_for(workspace.repo, current)
     since_first, since_last = (
-        changed_on_disk(workspace.repo, workspace.load(snapshot), now)
+        changed_on_disk(workspace.repo, *workspace.before_and_now(current, snapshot))
         for snapshot in (current.baseline, results[-1].end_snapshot)
     )
     return {path for path in since_first & since_last if classifier.classify(path) not in ("work", "environment")}
@@ -49,6 +51,7 @@ def _refused_between_passes(workspace: Workspace, current: Pass) -> set[str]:
 
 def _policy_is_edited(repo: Repository) -> bool:
     try:
-        return worktree_policy(repo).scope != policy_at(repo, repo.head()).scope
+        edited, committed = worktree_policy(repo), policy_at(repo, repo.head())
+        return (edited.scope, edited.checks) != (committed.scope, committed.checks)
     except PolicyError:
         return True

@@ -1,11 +1,15 @@
 """The text that the task commands print about passes."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
+from forge_hooks.codes.scope import TASK_ABANDONED
 from forge_hooks.findings import Finding
 from forge_hooks.tasks.history import latest_failure
+from forge_hooks.tasks.log import LogEntry, work_tree_notes
+from forge_hooks.tasks.records.blocked import BlockedCall
 from forge_hooks.tasks.records.record import Pass, PassResult
-from forge_hooks.tasks.restore.commands import UndoResult
+from forge_hooks.tasks.restore.write_back import UndoResult
 from forge_hooks.util.text import count, join_with_count
 
 _MAX_NAMES_SHOWN = 3
@@ -19,17 +23,22 @@ def start_line(current: Pass) -> str:
 
 
 def summary(current: Pass, undone: UndoResult | None = None) -> Iterator[str]:
-    """Sum up an ended pass in six lines at most, since it often goes into an agent's limited context."""
+    """Sum up an ended pass in a few lines, since it often goes into an agent's limited context."""
     assert current.result
     report, markers = current.result.report, current.result.markers
     errors = report.errors
     warnings = [
         finding for finding in (*report.findings, *(undone.warnings if undone else ())) if finding.severity == "warning"
     ]
-    yield f"forge-hooks: {current.outcome} ({current}, {count(report.files, 'file')})"
+    unverified = ": new packages not verified" if report.is_unverified and not errors else ""
+    yield f"forge-hooks: {current.outcome} ({current}, {count(report.files, 'file')}){unverified}"
     yield f"work: {_first_few(report.scope['work']) or 'nothing'}"
     if errors:
         yield _by_code(errors) + ("" if undone and undone.paths else f"; fix: {errors[0].fix}")
+    for finding in report.findings:
+        yield from (f"  | {line.expandtabs()}" for line in (finding.output or "").splitlines())
+    if current.result.checks:
+        yield f"checks: {_checks(current)}"
     if warnings:
         would_refuse = any(finding.would_refuse for finding in warnings)
         yield _by_code(warnings) + ("; this would be refused without `warn` in the policy" if would_refuse else "")
@@ -61,11 +70,47 @@ def log(passes: Sequence[Pass]) -> Iterator[str]:
         yield "forge-hooks: no task has been started in this work tree"
 
 
+def log_of_all(entries: Sequence[LogEntry], outside_tasks: Sequence[BlockedCall]) -> Iterator[str]:
+    """The passes under their work trees, with what needs a look in the morning."""
+    for folder, group in groupby(entries, key=lambda entry: entry.work_tree):
+        own = list(group)
+        state = ", ".join(work_tree_notes(own[-1]))
+        yield f"{folder} ({state})" if state else str(folder)
+        for entry, line in zip(own, log([entry.task_pass for entry in own]), strict=False):
+            result = entry.task_pass.result
+            yield line
+            warnings = [each.code for each in result.report.findings if each.severity == "warning"] if result else []
+            notes = {
+                "branch": entry.task_pass.branch,
+                "review": entry.review,
+                "checks": _checks(entry.task_pass),
+                "warnings": ", ".join(dict.fromkeys(warnings)),
+            }
+            if text := "; ".join(f"{label}: {note}" for label, note in notes.items() if note):
+                yield f"     {text}"
+            if entry.blocked:
+                yield f"     {_blocked(entry.blocked)}"
+    if not entries:
+        yield "forge-hooks: no task has been started in this repository"
+    if outside_tasks:
+        yield f"outside any task: {_blocked(outside_tasks)}"
+
+
+def _blocked(calls: Sequence[BlockedCall]) -> str:
+    return f"{count(len(calls), 'call')} blocked, the last: {calls[-1].summary}"
+
+
+def _checks(task_pass: Pass) -> str:
+    return ", ".join(f"{check.name} {check.status}" for check in task_pass.result.checks) if task_pass.result else ""
+
+
 def detail(current: Pass) -> Iterator[str]:
     """A pass's brief, with every changed path and marker."""
     yield f"{current}: {current.outcome}"
     if current.brief:
         yield f"brief: {current.brief}"
+    if checks := _checks(current):
+        yield f"checks: {checks}"
     if current.result:
         yield from paths_by_class(current.result.report.scope.items())
         yield from (f"new {marker.kind} marker: {marker.path}:{marker.line}" for marker in current.result.markers)
@@ -78,7 +123,7 @@ def paths_by_class(scope: Iterable[tuple[str, list[str]]]) -> Iterator[str]:
 
 def _failure_codes(task_pass: Pass) -> list[str]:
     findings = task_pass.result.report.findings if task_pass.result else ()
-    failures = (finding for finding in findings if finding.severity == "error" or finding.code == "task-abandoned")
+    failures = (finding for finding in findings if finding.severity == "error" or finding.code == TASK_ABANDONED)
     return list(dict.fromkeys(finding.code for finding in failures))
 
 
@@ -86,7 +131,8 @@ def _by_code(findings: Sequence[Finding]) -> str:
     """Findings on one line, grouped by code."""
     subjects: dict[str, list[str]] = {}
     for finding in findings:
-        subjects.setdefault(f"{finding.severity}[{finding.code}]", []).append(finding.path or finding.message)
+        place = f"{finding.path}:{finding.line}" if finding.line else finding.path
+        subjects.setdefault(f"{finding.severity}[{finding.code}]", []).append(place or finding.message)
     return "; ".join(f"{label}: {_first_few(names)}" for label, names in subjects.items())
 
 

@@ -5,17 +5,24 @@ import stat
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property, partial
+from pathlib import Path
 
-from forge_hooks.git.listings import CONFLICTED, published_blobs
 from forge_hooks.git.objects import SUBMODULE, TreeEntry, on_disk
 from forge_hooks.git.repository import Repository
+from forge_hooks.git.worktree import CONFLICTED, published_blobs
 from forge_hooks.policy.model import ScopePolicy
+from forge_hooks.secrets.names import is_credential_file
+from forge_hooks.secrets.search import has_secret
 from forge_hooks.tasks import refusals
+from forge_hooks.tasks.records.record import Pass
 from forge_hooks.tasks.records.store import PassStore
 from forge_hooks.tasks.snapshot import state
-from forge_hooks.tasks.snapshot.blobs import BlobStore
+from forge_hooks.tasks.snapshot.blobs import BlobStore, content_file
+from forge_hooks.tasks.snapshot.carry import carry_forward
+from forge_hooks.tasks.snapshot.credentials import content_to_save
 from forge_hooks.tasks.snapshot.hashing import CHUNK_BYTES, FileHasher
-from forge_hooks.tasks.snapshot.scan import scan
+from forge_hooks.tasks.snapshot.salted import IGNORED_FILE, OTHER_FILE, is_salted
+from forge_hooks.tasks.snapshot.scan import Scan
 from forge_hooks.tasks.snapshot.state import TreeState
 from forge_hooks.tasks.snapshot.watched_paths import WatchedPaths
 from forge_hooks.util import locks
@@ -28,7 +35,7 @@ class Workspace:
         self.repo = repo
         self.store = PassStore(repo.state_dir)
         self.folder = self.store.folder
-        self.blobs = BlobStore(repo, self.folder / "content.sqlite")
+        self.blobs = BlobStore(repo, content_file(repo.state_dir))
 
     @cached_property
     def _hasher(self) -> FileHasher:
@@ -40,42 +47,73 @@ class Workspace:
     def load(self, snapshot: str) -> TreeState:
         if self.is_pruned(snapshot):
             raise refusals.snapshot_pruned()
-        return state.load(self.blobs, snapshot)
+        loaded = state.load(self.blobs, snapshot)
+        for path, entry in loaded.salted_files().items():
+            # Its copy is deleted once no restore needs it.
+            if entry.id.startswith(IGNORED_FILE) and self.blobs.size(entry.id) is None:
+                del loaded.files[path]
+                loaded.ignored.add(path)
+        return loaded
+
+    def before_and_now(self, current: Pass, snapshot: str | None = None) -> tuple[TreeState, TreeState]:
+        """A snapshot, by default the task's baseline, with what has landed since merged in; and the present state."""
+        before = self._baseline(current) if snapshot in (None, current.baseline) else self.load(str(snapshot))
+        now = self.scan_work_tree(current.policy, before)
+        rules = dict(before.rules.texts)
+        carry_forward(self.repo, self.blobs, before, now, current.branch)
+        return before, now if rules == before.rules.texts else self.scan_work_tree(current.policy, before)
+
+    def _baseline(self, current: Pass) -> TreeState:
+        """Where the first pass has no copy of a credential file, the one from the start of this pass stands in."""
+        baseline = self.load(current.baseline)
+        if current.start_snapshot != current.baseline and not self.is_pruned(current.start_snapshot):
+            listed = WatchedPaths(current.policy)
+            for path, entry in self.load(current.start_snapshot).files.items():
+                if entry.id.startswith(IGNORED_FILE) and (baseline.was_ignored(path) or not listed.covers_file(path)):
+                    baseline.files.setdefault(path, entry)
+        return baseline
 
     def scan_work_tree(self, policy: ScopePolicy, baseline: TreeState | None = None) -> TreeState:
         """Read the current state of the work tree, and store nothing."""
-        return scan(self.repo, self._hasher, WatchedPaths(policy), baseline)
+        return Scan(self.repo, self._hasher, WatchedPaths(policy), baseline).run()
 
-    def take_snapshot(self, policy: ScopePolicy, baseline: TreeState | None = None) -> tuple[TreeState, str]:
-        """Read and store the current state of the work tree. Returns the state and its snapshot id."""
-        # Read the time from the file system, whose clock may differ from this machine's.
+    def clock_ns(self) -> int:
+        """The time by the file system's clock, which may differ from this machine's."""
         os.utime(self.folder / "lock")
-        started_ns = (self.folder / "lock").stat().st_mtime_ns
-        now = self.scan_work_tree(policy, baseline)
+        return (self.folder / "lock").stat().st_mtime_ns
+
+    def save_snapshot(self, now: TreeState, started_ns: int) -> str:
+        """Store the state from a scan that started at that time, and return its snapshot id."""
         now.taken_ns = started_ns
         with self.blobs.writing() as stored_ids:
             self._store_content(now, stored_ids)
             snapshot = state.save(now, lambda data: self.blobs.add(data, stored_ids))
-        self._hasher.save_cache(started_ns)
-        return now, snapshot
+        self._hasher.cache.save(started_ns)
+        return snapshot
 
     def _store_content(self, now: TreeState, stored_ids: set[str]) -> None:
         """Copy every file and index entry whose content is neither stored already nor published."""
-        published = published_blobs(self.repo, now.head)
+        published = published_blobs(self.repo, now.head, now.committed)
 
         def needs_copy(entry: TreeEntry) -> bool:
-            return entry.id not in stored_ids and entry.id not in published and entry.mode != SUBMODULE
+            return entry.id not in stored_ids and entry.mode != SUBMODULE
 
-        for path, entry in list(now.files.items()):
+        for path, entry in [item for item in now.files.items() if item[1].id not in published]:
             if needs_copy(entry):
+                file = on_disk(self.repo.root, path)
                 try:
-                    now.files[path] = TreeEntry(
-                        entry.mode, self._store_file(str(on_disk(self.repo.root, path)), stored_ids)
-                    )
+                    if is_salted(entry.id):
+                        blob = self.blobs.add(content_to_save(file), stored_ids, salted_like=entry.id)
+                    elif content := _uncommitted_secret(file, path, entry, now):
+                        self._hasher.cache.forget(entry.id)
+                        blob = self.blobs.add(content, stored_ids, salted_like=OTHER_FILE)
+                    else:
+                        blob = self._store_file(str(file), stored_ids)
+                    now.files[path] = TreeEntry(entry.mode, blob)
                 except FileNotFoundError:
                     del now.files[path]
         for entry in now.staged.values():
-            if needs_copy(entry) and entry != CONFLICTED:
+            if entry.id not in published and needs_copy(entry) and entry != CONFLICTED:
                 self.blobs.add(self.repo.read(entry.id), stored_ids)
 
     def _store_file(self, file: str, stored_ids: set[str]) -> str:
@@ -87,6 +125,15 @@ class Workspace:
             return self.blobs.add(os.fsencode(os.readlink(file)), stored_ids)
         with open(file, "rb") as stream:
             return self.blobs.add(stream.read(), stored_ids)
+
+
+def _uncommitted_secret(file: Path, path: str, entry: TreeEntry, now: TreeState) -> bytes | None:
+    """The file's content, if it has a secret and git does not have it under the same id anyway."""
+    staged = now.staged.get(path)
+    if (staged and staged.id == entry.id) or not stat.S_ISREG(entry.mode) or file.stat().st_size > CHUNK_BYTES:
+        return None
+    content = file.read_bytes()
+    return content if is_credential_file(path) or has_secret(path, content) else None
 
 
 @contextmanager

@@ -14,13 +14,22 @@ _DEFAULT_PORTS = {"https": 443, "http": 80, "ssh": 22, "git": 9418}
 _PLAIN_HTTPS_URL = re.compile(
     r"https://((?:[a-z0-9]++(?:-[a-z0-9]++)*+\.)++[a-z]++)((?:/[\w@~+-][\w@~+.-]*+)*+/?)", re.ASCII
 )
-_LONG_SEGMENT_NOT_OF_WORDS = re.compile(r"/(?=[a-z_-]*+[A-Z0-9])[\w-]{16,}+(?:/|$)")
+# Below the first folder, a hexadecimal one is a digest, as in the address of every wheel.
+_MAY_HAVE_TOKEN = re.compile(
+    r"/(?:(?:t|token|auth|priv)/|(?!(?<=[^/]/)[0-9a-f]++/)(?=[a-z_-]*+[A-Z0-9])[\w-]{16,}+(?:/|$))|="
+)
 # The other patterns are seldom needed, so `re` compiles them on first use.
 _URL = r"(?:(?:git|hg|svn|bzr|sparse|registry)\+)?([a-z]+)://([^/?#]*)([^?#]*)(?:\?([^#]*))?(?:#(.*))?"
 _SCP = r"(?:git\+)?(?:ssh://)?([\w.-]+@[\w.-]+):(?!\d+(?:/|$))/?(.*)"
 _VARIABLE = r"\$\{\w+(?::?-|\?)?\}|\$[A-Z_][A-Z0-9_]*|%[A-Z_][A-Z0-9_]*%"
 _SECRET_PARAMETER = r"(?i)(?:^|&)[\w.-]{0,40}(?:token|secret|password|passwd|signature|key|sig|auth)=([^&]+)"
 _SEGMENTS_BEFORE_TOKEN = frozenset({"t", "token", "auth", "priv"})
+_TOKEN = r"[\w=+%~-]{8,}+(?:\.[\w=+%~-]{8,}+)*+"
+_NAME = r"(?:(?:[A-Z]?[a-z]{2,}+(?:[A-Z][a-z]{2,}+)*+|[A-Z]{2,}+|v)\d{0,3}+(?:[_-]|$)|\d{1,4}+(?:[_-]|$))++"
+_TOKEN_STAND_IN = rf"{_VARIABLE}|\*+|<\w+>"
+# A line of .npmrc that was joined to the registry's address.
+_NPM_LOGIN = r"""(?i)(_(?:authtoken|auth|password)=)([^\s"']+)"""
+_HOSTS_WITHOUT_TOKENS = FORGES | {"raw.githubusercontent.com", "codeload.github.com", "api.github.com"}
 _NOT_SECRET = frozenset({"", "****", "x-oauth-basic"})
 _WELL_KNOWN_USERS = frozenset({"", "git", "aws", "__token__", "oauth2", "oauth2accesstoken", "VssSessionToken"})
 
@@ -52,9 +61,29 @@ class Address(NamedTuple):
 
     def token_index(self) -> int | None:
         """The position of the first path segment that looks like an access token."""
-        if self.host in FORGES or not _LONG_SEGMENT_NOT_OF_WORDS.search(self.path):
+        if self.host in _HOSTS_WITHOUT_TOKENS or not _MAY_HAVE_TOKEN.search(self.path):
             return None
         return next(_token_indexes(self.segments), None)
+
+    def labelled_token(self) -> str | None:
+        """A token that the path itself calls one, as in `/t/TOKEN/`, so that it is no guess."""
+        if self.token_index() is None:
+            return None
+        segments = self.segments
+        return next((segments[at] for at in _token_indexes(segments) if _is_labelled_token(segments, at)), None)
+
+    def without_login(self) -> "Address":
+        """Without the segments that only say who is asking: `/t/TOKEN`, `/t/$VARIABLE` or `/$NAME_TOKEN`."""
+        if self.host in _HOSTS_WITHOUT_TOKENS or not re.search(r"/(?:t|token|auth|priv)/|/\$", self.path):
+            return self
+        segments = self.segments
+        for at, segment in enumerate(segments):
+            is_stand_in = re.fullmatch(_TOKEN_STAND_IN, segment) is not None
+            if _follows_label(segments, at) and (is_stand_in or _is_labelled_token(segments, at)):
+                return self._replace(path="/" + "/".join((*segments[: at - 1], *segments[at + 1 :])))
+            if is_stand_in and "TOKEN" in segment.upper():
+                return self._replace(path="/" + "/".join((*segments[:at], *segments[at + 1 :])))
+        return self
 
     def on_forge(self) -> "Address":
         """Rewrite the address of a forge's archive or API as one below the repository. Others are unchanged."""
@@ -93,7 +122,11 @@ class Prefix(NamedTuple):
         """
         if isinstance(other, Prefix):
             return (self.secure <= other.secure) and self._contains(other)
-        return self._contains(other) or (self.host in FORGES and self._contains(other.on_forge()))
+        if self._contains(other):
+            return True
+        if self.host in FORGES:
+            return self._contains(other.on_forge())
+        return self.host == other.host and self._contains(other.without_login())
 
     def _contains(self, other: "Prefix | Address") -> bool:
         if self.host != other.host or self.port != other.port:
@@ -145,12 +178,6 @@ def parse_address(text: str) -> Address:
     return Address(scheme, host, None if port == _DEFAULT_PORTS[scheme] else port, path, query, url[5] or "", secret)
 
 
-def plain_host_and_path(text: str) -> tuple[str, ...] | None:
-    """For a valid https URL with no port, credentials or possible token. Quicker than `parse_address`."""
-    plain = _PLAIN_HTTPS_URL.fullmatch(text)
-    return plain.groups() if plain and not _LONG_SEGMENT_NOT_OF_WORDS.search(plain[2]) else None
-
-
 def parse_prefix(text: str) -> Prefix:
     """Parse an `allow` or `pin` entry: a URL, or a bare host with or without a path. Raises ValueError."""
     address = parse_address(text if "://" in text or re.fullmatch(_SCP, text) else f"https://{text}")
@@ -182,25 +209,55 @@ def unquote(text: str) -> str:
 
 def hide_url_tokens(text: str) -> str:
     """Hide what looks like an access token in the path of each URL in the text."""
-    return re.sub(r"""(?<=://)[^\s"'?#]++""", lambda url: hide_path_tokens(url[0]), text)
+    text = re.sub(_NPM_LOGIN, r"\1***", text)
+    # The punctuation after a URL belongs to the file or the sentence.
+    return re.sub(r"""(?<=://)[^\s"'?#]*[^\s"'?#:,;.)\]}>]""", lambda url: hide_path_tokens(url[0]), text)
 
 
 def hide_path_tokens(location: str) -> str:
     """Hide what looks like an access token in `host/path` or `/path`."""
-    host, *segments = location.split("/")
-    for index in () if host in FORGES else list(_token_indexes(segments)):
+    host, *segments = re.sub(_NPM_LOGIN, r"\1***", location).split("/")
+    for index in () if host in _HOSTS_WITHOUT_TOKENS else list(_token_indexes(segments)):
         segments[index] = "***"
     return "/".join((host, *segments))
+
+
+def credentials_in(text: str) -> set[str]:
+    """The logins and tokens that an address contains, to tell a new one from one that is already known."""
+    try:
+        address = parse_address(text)
+    except ValueError:
+        return set()
+    credentials = {address.labelled_token() or ""}
+    if address.has_credentials:
+        credentials.update(re.findall(r"://([^/?#]*)@", text), re.findall(_SECRET_PARAMETER, address.query))
+    return credentials - {""}
+
+
+def _follows_label(segments: Sequence[str], index: int) -> bool:
+    return index > 0 and segments[index - 1] in _SEGMENTS_BEFORE_TOKEN
+
+
+def _is_labelled_token(segments: Sequence[str], index: int) -> bool:
+    """A folder can be named `auth` too, so what follows it must not be a name made of words."""
+    segment = segments[index]
+    if login := re.search(_NPM_LOGIN, segment):
+        return not re.fullmatch(_TOKEN_STAND_IN, login[2])
+    if not (_follows_label(segments, index) and re.fullmatch(_TOKEN, segment, re.ASCII)):
+        return False
+    return not re.fullmatch(_NAME, segment) and (bool(re.search(r"\d", segment)) or _looks_random(segment))
 
 
 def _token_indexes(segments: Sequence[str]) -> Iterator[int]:
     """Some registries take a token in the path, before the package. Hashes and ids are common there too."""
     for index, segment in enumerate(segments):
-        if re.search(r"\d\.\d|@", segment):
+        if _is_labelled_token(segments, index):
+            yield index
+        elif re.search(r"\d\.\d|@", segment):
             return
-        if not re.fullmatch(r"[\w-]{16,}", segment, re.ASCII):
+        elif not re.fullmatch(r"[\w-]{16,}", segment, re.ASCII):
             continue
-        if index and segments[index - 1] in _SEGMENTS_BEFORE_TOKEN and re.search(r"\d", segment):
+        elif _follows_label(segments, index) and re.search(r"\d", segment):
             yield index
         elif re.fullmatch(r"[0-9a-fA-F]+", segment):
             if index == 0 and len(segment) not in (40, 64):  # Those are the lengths of commit ids and digests.

@@ -6,7 +6,9 @@ stars, and expanding braces would be exponential.
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache, cached_property
 from typing import NamedTuple
 
 _TOKEN = re.compile(r"(?<![^/{,])\*{2,}/|\*{2,}|.", re.DOTALL)
@@ -14,6 +16,9 @@ _MAX_CACHED_STATES = 4096
 
 ANY_NAME = "\0"
 """A file name that only wildcards match. If a list matches `folder/` + this, it matches every file in the folder."""
+
+NEXT_LIST = ""
+"""Put between two lists of patterns, it gives what either matches: a `!` then holds only within its own list."""
 
 # Flags that describe the text matched so far. They decide whether a match also covers everything below that path.
 _WILDCARD = 1
@@ -60,12 +65,28 @@ class Globs:
     def __init__(self, patterns: Iterable[str], *, ignore_case: bool = False) -> None:
         self._ignore_case = ignore_case
         self._negated: list[bool] = []
+        self._list_starts: list[int] = []
         self._steps: list[_Step] = []
         self._states: dict[frozenset[_Cursor], _State] = {}
-        self._start = self._state([(self._compile(pattern), 0) for pattern in patterns])
+        self._patterns = list(patterns)
+        self._start = self._state([(self._compile(pattern), 0) for pattern in self._patterns])
 
     def matches(self, text: str) -> bool:
         return self._accepts(self._read(self._start, self._normalize(text)))
+
+    def matching(self, paths: Collection[str]) -> list[str]:
+        """Those of a folder's paths that match. Most folders lack some literal text of each pattern."""
+        text = _normalize("\0".join(paths), ignore_case=True)
+        may_match = any(all(map(text.__contains__, literals)) for literals in self._required_literals)
+        return list(filter(self.matches, paths)) if may_match else []
+
+    @cached_property
+    def _required_literals(self) -> list[list[str]]:
+        """Every path that matches has all the texts of one of these lists."""
+        patterns = (
+            each for pattern in self._patterns if pattern[:1] not in ("!", "") for each in _alternatives(pattern)
+        )
+        return [list(filter(str.isascii, _literals(pattern))) for pattern in patterns]
 
     def restricts(self, path: str, *, is_link: bool = False, is_file_name: IsFileName | None = None) -> bool:
         """`matches` for a list that restricts, such as `forbidden` or a review rule's paths."""
@@ -126,13 +147,13 @@ class Globs:
         return last >= 0 and self._negated[last] != negation_loosens
 
     def _normalize(self, text: str) -> str:
-        if self._ignore_case:
-            text = text.lower() if text.isascii() else unicodedata.normalize("NFD", text).casefold()
-        return text if text.isascii() else unicodedata.normalize("NFC", text)
+        return _normalize(text, ignore_case=self._ignore_case)
 
     def _compile(self, pattern: str) -> int:
         """Append the pattern's steps, and return the index of the first."""
         steps, start, number = self._steps, len(self._steps), len(self._negated)
+        if pattern == NEXT_LIST:
+            self._list_starts.append(number)
         self._negated.append(pattern.startswith("!"))
         tokens = _TOKEN.findall(self._normalize(_relative_to_root(pattern.removeprefix("!"))))
         groups = _brace_groups(tokens)
@@ -169,10 +190,15 @@ class Globs:
         cursors = frozenset(reached)
         if cursors not in self._states:
             complete = [(index, flags) for index, flags in cursors if self._steps[index].kind in ("end", "below")]
-            last_match = max((self._steps[index].pattern for index, _ in complete), default=-1)
+            last_match = self._deciding(sorted(self._steps[index].pattern for index, _ in complete))
             literal_ends = tuple(index for index, flags in complete if not flags)
             self._states[cursors] = _State(cursors, last_match, literal_ends, {})
         return self._states[cursors]
+
+    def _deciding(self, matching: list[int]) -> int:
+        """The last of the patterns, or -1. Of several lists, one that accepts the text decides."""
+        last_of_each_list = {sum(start <= each for start in self._list_starts): each for each in matching}
+        return max(last_of_each_list.values(), key=lambda each: (not self._negated[each], each), default=-1)
 
     def _advance(self, state: _State, char: str) -> _State:
         """Build and cache the state that follows `state` on `char`."""
@@ -194,6 +220,54 @@ class Globs:
                 cursors.append((index + 1, _WILDCARD))
         state.transitions[char] = self._state(cursors)
         return state.transitions[char]
+
+
+class GlobLists:
+    """Many lists that restrict, with case ignored. Only those whose literal text occurs in a path are tried on it."""
+
+    def __init__(self, lists: Sequence[Sequence[str]]) -> None:
+        self._count = len(lists)
+        self._globs = cache(lambda index: Globs(lists[index], ignore_case=True))
+        patterns = [(index, _literals(each)) for index, globs in enumerate(lists) for each in globs if each[:1] != "!"]
+        uses = Counter(literal for _, literals in patterns for literal in literals)
+        self._by_literal: dict[str, list[int]] = {}
+        for index, literals in patterns:
+            rarest = min(literals, key=lambda literal: (uses[literal], -len(literal)), default="")
+            self._by_literal.setdefault(rarest, []).append(index)
+        self._lengths = {len(literal) for literal in self._by_literal}
+
+    def restricting(self, path: str, *, is_link: bool = False, is_file_name: IsFileName | None = None) -> list[int]:
+        """The indices of the lists for which `Globs.restricts` is true, in order."""
+        # A link is also covered by patterns that go on below it, whose text it lacks.
+        candidates = range(self._count) if is_link else self._candidates(_normalize(path, ignore_case=True))
+        return [i for i in candidates if self._globs(i).restricts(path, is_link=is_link, is_file_name=is_file_name)]
+
+    def _candidates(self, text: str) -> list[int]:
+        if len(self._by_literal) < len(self._lengths) * len(text):
+            found = {literal for literal in self._by_literal if literal in text}
+        else:
+            found = {text[start : start + length] for length in self._lengths for start in range(len(text))}
+        return sorted({index for literal in found for index in self._by_literal.get(literal, ())})
+
+
+def _literals(pattern: str) -> list[str]:
+    """Pieces of text that every path which matches the pattern has."""
+    pieces = re.split(r"(?s)\{.*\}|[*?]", _normalize(_relative_to_root(pattern), ignore_case=True))
+    return [literal for piece in pieces if (literal := piece.strip("/"))]
+
+
+def _alternatives(pattern: str) -> list[str]:
+    """The pattern with one pair of braces expanded. To expand them all would be exponential."""
+    group = re.search(r"\{([^{},]*+,[^{}]*+)\}", pattern)
+    if group is None:
+        return [pattern]
+    return [pattern[: group.start()] + choice + pattern[group.end() :] for choice in group[1].split(",")]
+
+
+def _normalize(text: str, *, ignore_case: bool) -> str:
+    if ignore_case:
+        text = text.lower() if text.isascii() else unicodedata.normalize("NFD", text).casefold()
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
 
 
 def _relative_to_root(pattern: str) -> str:

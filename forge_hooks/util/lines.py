@@ -11,16 +11,12 @@ class LineIndex:
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._first_line_of_block = list(
-            accumulate(
-                (text.count("\n", start, start + _BLOCK_SIZE) for start in range(0, len(text), _BLOCK_SIZE)), initial=1
-            )
-        )
+        breaks = (text.count("\n", start, start + _BLOCK_SIZE) for start in range(0, len(text), _BLOCK_SIZE))
+        self._first_line_of_block = list(accumulate(breaks, initial=1))
 
     def number_at(self, offset: int) -> int:
-        return self._first_line_of_block[offset // _BLOCK_SIZE] + self._text.count(
-            "\n", offset - offset % _BLOCK_SIZE, offset
-        )
+        block = offset // _BLOCK_SIZE
+        return self._first_line_of_block[block] + self._text.count("\n", block * _BLOCK_SIZE, offset)
 
     def text_of(self, number: int) -> str:
         """Empty past the last line."""

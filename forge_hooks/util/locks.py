@@ -23,7 +23,7 @@ if sys.platform == "win32":
     def _try_lock(descriptor: int) -> bool:
         try:
             msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        except PermissionError:
+        except OSError:
             return False
         return True
 
@@ -68,7 +68,7 @@ def locked_folder(folder: Path) -> Iterator[None]:
             try:
                 _wait_for_lock(_open_folder(folder, stack), folder, _FOLDER_WAIT_SECONDS)
             except OSError:
-                # Windows and some network drives can lock only files.
+                # Some network drives can lock only files.
                 _wait_for_lock(
                     stack.enter_context(_open_lock_file(_lock_file_for(folder))), folder, _FOLDER_WAIT_SECONDS
                 )
@@ -79,9 +79,9 @@ def locked_folder(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def try_lock_folder(folder: Path) -> Iterator[bool]:
-    """Try to lock a folder, without waiting or creating a file. Yields False if another process has the lock.
+    """Try to lock a folder, without waiting or creating a file in it. Yields False if another process has the lock.
 
-    Where a folder cannot be locked, as on Windows and some network drives, it always yields True.
+    Where a folder cannot be locked, as on some network drives, it always yields True.
     """
     with ExitStack() as stack:
         may_proceed = True
@@ -102,6 +102,8 @@ def _wait_for_lock(descriptor: int, locked_path: Path, seconds: float) -> None:
 
 
 def _open_folder(folder: Path, stack: ExitStack) -> int:
+    if sys.platform == "win32":  # It can lock only files.
+        return stack.enter_context(_open_lock_file(_lock_file_for(folder.resolve())))
     descriptor = os.open(folder, os.O_RDONLY)
     stack.callback(os.close, descriptor)
     return descriptor

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -11,7 +11,7 @@ Kind = Literal["file", "symlink", "submodule"]
 _SKIPPED_FOLDERS = frozenset({".git", "node_modules", ".venv", ".tox"})
 
 
-class Snapshot(Protocol):
+class Snapshot(Hashable, Protocol):
     """The files at one moment. Paths are relative to the root, use `/`, and are decoded with `surrogateescape`."""
 
     def paths(self) -> Iterator[str]:

@@ -1,10 +1,34 @@
-"""What the progress line needs to know: how far the work is, and whether a child process may be prompting the user."""
+"""The terminal: whether there is one, what it can show, and what the progress line needs to know."""
 
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TextIO
 
 _active_children = 0
 _progress: str | None = None
+
+
+def is_terminal(stream: TextIO | None) -> bool:
+    if stream is None or not stream.isatty():
+        return False
+    if sys.platform == "win32":
+        from forge_hooks.util import windows
+
+        # There, `isatty` is also true of the null device, which is the input that git gives a hook.
+        return windows.is_console(stream.fileno())
+    return True
+
+
+def takes_escape_codes(stream: TextIO) -> bool:
+    if not is_terminal(stream) or os.environ.get("TERM") == "dumb":
+        return False
+    if sys.platform == "win32":
+        from forge_hooks.util import windows
+
+        return windows.enable_escape_codes(stream.fileno())
+    return True
 
 
 def set_progress(text: str | None) -> None:

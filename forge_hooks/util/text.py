@@ -4,6 +4,8 @@ import re
 import shlex
 from collections.abc import Iterable, Sequence
 
+from forge_hooks.util.tokens import hide_tokens
+
 LOG_COMMAND = re.compile(r"(##(?:vso)?)\[")
 """The start of a command that CI runners execute, wherever it appears in a line of a job's log."""
 
@@ -13,6 +15,15 @@ _SECRET_PARAMETER = re.compile(
     r"([?&][\w.-]{0,40}(?:token|secret|password|passwd|signature|credential|key|sig|auth)=)[^&#\s\"']+", re.IGNORECASE
 )
 
+SECRET_NAME = r"(?i:token|secret|passw(?:or)?d|credentials?|(?:api|access|private|_)[_-]?key|_auth)"
+ARMOURED_KEY = r"(?s)-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY.*?(?:-----END [A-Z0-9 ]{0,50}-----|\Z)"
+_CALLS_IT_SECRET = rf"""
+    ( {SECRET_NAME} ["']? (?: = | ["']: \ ? ) | (?i: authorization: \ ?\w+ | bearer ) \  | --key=
+    | X-[\w-]{{0,40}}? (?i: token | key | secret ) : \ ?
+    | --[\w-]{{0,40}}? (?: {SECRET_NAME} | key ) \  | \ (?: -u | --user ) \ ["']? [^\s:]{{1,99}}: )
+"""
+_VALUE = r"""( ["']? ) [^\s"',]{6,}"""
+
 
 def is_utf16(data: bytes) -> bool:
     """Whether the data starts with a UTF-16 byte-order mark."""
@@ -20,12 +31,12 @@ def is_utf16(data: bytes) -> bool:
 
 
 def decode_text_file(data: bytes, errors: str = "strict") -> str:
-    """Decode UTF-8, or UTF-16 with a byte-order mark as PowerShell writes it. Any mark is dropped."""
+    """Decode UTF-8, or UTF-16 with a byte-order mark. Only for what must open as it is: a policy, a searched file."""
     return data.decode("utf-16" if is_utf16(data) else "utf-8-sig", errors)
 
 
 def printable(text: str) -> str:
-    """Make text safe to print: hide credentials in URLs, and escape control characters."""
+    """Make text safe to print: hide tokens and the credentials in URLs, and escape control characters."""
     return escape_control_characters(redact(text))
 
 
@@ -76,11 +87,23 @@ def toml_key(name: str) -> str:
 
 
 def redact(text: str) -> str:
-    """Hide the credentials of every URL in the text."""
+    """Hide the tokens in the text, and the credentials of every URL."""
+    text = hide_tokens(text)
     if "://" not in text:
         return text
     text = _USER_INFO.sub(lambda match: match[0] if match[0] == "git@" else "***@", text)
     return _SECRET_PARAMETER.sub(r"\1***", text)
+
+
+def hide_passwords(text: str) -> str:
+    """Like `redact`, and also hides keys, and a value that a variable, option or header calls a secret."""
+    pattern = f"(?x){_CALLS_IT_SECRET}{_VALUE}"
+    return re.sub(pattern, r"\1\2***", redact(re.sub(ARMOURED_KEY, "***", text)))
+
+
+def words_in(name: str) -> list[str]:
+    """`npmAuthToken` and `NPM_AUTH_TOKEN` both give npm, auth and token."""
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
 def closest(word: str, known: Iterable[str]) -> str:

@@ -3,7 +3,9 @@
 import json
 
 from forge_hooks.agents.adapters.claude import ClaudeCode
+from forge_hooks.agents.after import after_call
 from forge_hooks.agents.before import before_call
+from forge_hooks.agents.stop import at_stop
 
 POLICY = """
 [scope]
@@ -55,3 +57,36 @@ def blocked(result, code):
 
 def allowed(result):
     return (result.code, result.text) == (0, "")
+
+
+class Session:
+    """An agent in this process. `run` hides its command in a script, so that the check before it sees nothing."""
+
+    def __init__(self, repo, **fields):
+        self.repo = repo
+        self.fields = {"cwd": str(repo.path), "session_id": "one"} | fields
+
+    def before(self, command="./script"):
+        return list(before_call(ClaudeCode(call("Bash", command=command) | self.fields)))
+
+    def after(self):
+        return list(after_call(ClaudeCode({"hook_event_name": "PostToolUse"} | self.fields)))
+
+    def stop(self, again=False):
+        return [finding for finding in at_stop(ClaudeCode(stop(again) | self.fields)) if finding.severity == "error"]
+
+    def run(self, script):
+        assert self.before() == []
+        shell(self.repo, script)
+        return self.after()
+
+    def type(self, command):
+        """Runs a command that the hook sees, and must allow."""
+        assert self.before(command) == []
+        shell(self.repo, command)
+        return self.after()
+
+
+def shell(repo, script):
+    result = repo.run("sh", "-ec", script)
+    assert result.code == 0, result

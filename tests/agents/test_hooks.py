@@ -259,7 +259,7 @@ def test_a_task_follows_the_agent_into_a_linked_work_tree(project, tmp_path):
     project.forge_ok("task", "start", "guide", "--scope", "docs/**")
     assert blocked(send(project, add), "agent-command-refused")
     assert allowed(send(linked, edit("src/app.py")))
-    assert allowed(send(linked, edit("docs/guide.md"), env=started_here))
+    assert blocked(send(linked, edit("docs/guide.md"), env=started_here), "agent-edit-refused")
     assert blocked(send(linked, edit("src/app.py"), env=started_here), "path-out-of-scope")
     linked.write({"src/app.py": "app = 2\n"})
     assert blocked(send(linked, stop(), env=started_here), "path-out-of-scope")

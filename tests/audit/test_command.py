@@ -8,10 +8,18 @@ import pytest
 
 from tests.audit.history import History
 from tests.review.team import forge, policy_text
+from tests.secrets.samples import private_key
 
 
 def subjects(repo, *arguments):
     return [step["subject"] for step in History.audit(repo, *arguments).json["steps"]]
+
+
+def test_the_commit_that_adds_the_policy_answers_only_for_its_own_secrets(repo, keys):
+    repo.commit({"old.key": private_key()}, "root")
+    repo.commit({"forge-hooks.toml": policy_text(keys), "new.key": private_key()}, "policy")
+    [step] = History.audit(repo).json["steps"]
+    assert [(finding["code"], finding["path"]) for finding in step["findings"]] == [("secret-found", "new.key")]
 
 
 def test_a_policy_can_be_tried_before_there_is_one(repo, keys, tmp_path):

@@ -150,3 +150,63 @@ def test_a_run_that_replaces_its_approvers_key(history, keys):
     )
     history.land({"a.txt": "1"}, {"forge-hooks.toml": rotated}, {"a.txt": "2"})
     assert history.results() == [APPROVED] * 3
+
+
+@pytest.mark.parametrize(("how", "year"), [("--no-ff", 2001), ("--no-ff", 2090), ("--squash", 2090)])
+def test_a_direct_push_that_an_approved_branch_overwrites_is_unreviewed(history, monkeypatch, how, year):
+    history.propose({"a.txt": lines(l3="approved")})
+    monkeypatch.setenv("GIT_AUTHOR_DATE", f"{year}-01-01T00:00:00Z")
+    history.commit({"a.txt": lines(l3="hotfix")})
+    history.git("merge", "--no-commit", how, "-Xtheirs", "work")
+    history.commit()
+    assert history.results() == [UNREVIEWED] * 2
+
+
+def test_a_branch_that_is_split_after_its_approval_stays_approved(history, monkeypatch):
+    history.propose({"a.txt": lines(l3="one", l30="two")})
+    monkeypatch.setenv("GIT_AUTHOR_DATE", "2090-01-01T00:00:00Z")
+    history.commit({"a.txt": lines(l3="one")})
+    history.commit({"a.txt": lines(l3="one", l30="two")})
+    assert history.results() == [APPROVED] * 2
+
+
+def test_no_approval_is_suggested_that_no_listed_key_could_give(history, keys):
+    history.commit({"a.txt": "hotfix", ".mailmap": ""})
+    old, new = ((keys / f"{name}.pub").read_text().strip() for name in ("lead", "spare"))
+    history.land({"forge-hooks.toml": history.read("forge-hooks.toml").replace(old, new)})
+    fixes = {finding["path"]: finding["fix"] for finding in history.audit().json["steps"][1]["findings"]}
+    assert "review approve" in fixes["a.txt"] and "review approve" not in fixes[".mailmap"]
+    assert history.audit(fixes[".mailmap"].split()[-1]).code == 0
+
+
+def _at(monkeypatch, written, committed):
+    monkeypatch.setenv("GIT_AUTHOR_DATE", f"{written}-01-01T00:00:00Z")
+    monkeypatch.setenv("GIT_COMMITTER_DATE", f"{committed}-01-01T00:00:00Z")
+
+
+@pytest.mark.parametrize("how", ["squash", "rebase", "cherry-pick"])
+@pytest.mark.parametrize("hotfix", [{"a.txt": lines(l3="hotfix")}, {"a.txt": lines(l3="hotfix", l4="too")}])
+def test_a_direct_push_from_before_the_approval_is_no_draft(history, monkeypatch, how, hotfix):
+    _at(monkeypatch, 2001, 2001)
+    history.propose({"a.txt": lines(l3="approved")})
+    _at(monkeypatch, 2002, 2002)
+    history.commit(hotfix)
+    _at(monkeypatch, 2090, 2090)
+    if how == "squash":
+        history.git("merge", "--squash", "-Xtheirs", "work")
+        history.commit()
+    elif how == "rebase":
+        history.git("rebase", "-Xtheirs", "main", "work")
+        history.rebase_and_land()
+    else:
+        history.git("cherry-pick", "-Xtheirs", "work")
+    assert history.results() == [UNREVIEWED] * 2
+
+
+def test_drafts_that_are_rebased_long_after_the_approval_stay_approved(history, monkeypatch):
+    _at(monkeypatch, 2001, 2001)
+    history.propose(*THREE_COMMITS, name="slow")
+    history.land({"a.txt": lines(l30="theirs")}, by="second")
+    _at(monkeypatch, 2090, 2090)
+    history.rebase_and_land("slow")
+    assert history.results() == ["approved second", *[APPROVED] * 3]

@@ -5,10 +5,10 @@ import shlex
 
 import pytest
 
-from forge_hooks.autoreview.answer import NoAnswerError, read_answer
+from forge_hooks.autoreview.answer import UnusableAnswerError, read_answer
 from forge_hooks.autoreview.related import related_files
-from forge_hooks.autoreview.secrets import contains_private_key
 from forge_hooks.util.snapshot import MemorySnapshot
+from tests.secrets.samples import github_token
 from tests.support import HASH, npm_lock
 
 LONG = "".join(f"line_{number} = {number}\n" for number in range(1, 301))
@@ -34,8 +34,9 @@ def test_the_budget_drops_related_then_context_and_never_cuts_the_diff(scenario)
         call = scenario.calls[-1]
         assert call["size"] <= budget and "+line_150 = 0\n" in scenario.shown["long.py"]["diff"]
         steps.append((call["packet"]["related"], scenario.shown["long.py"]["context"].count("\n")))
+        commits = call["packet"]["commits"]
         budget = call["size"] - 1
-    assert steps == [(["user.py"], 300), ([], 300), ([], 127), ([], 37), ([], 0)]
+    assert steps == [(["user.py"], 300), ([], 300), ([], 127), ([], 37), ([], 0), ([], 0)] and commits == []
     assert (result.code, result.codes()) == (1, {"review-split-required"})
 
 
@@ -95,10 +96,10 @@ def test_a_lockfile_appears_as_its_package_changes(scenario):
     assert HASH not in added and '+  "name": "renamed",' in other
 
 
-def test_a_private_key_is_found_wherever_the_chunks_split_it(reviewer_keys):
-    content = b"notes\n" * 50 + reviewer_keys["lead"].read_bytes()
-    assert all(contains_private_key([content[:at], content[at:]]) for at in range(len(content)))
-    assert not contains_private_key([content[:300], content[400:]])
+def test_a_file_with_a_token_is_withheld(scenario):
+    scenario.start({"old.py": f'TOKEN = "{github_token()}"\n'}, {"old.py": "TOKEN = None\n", "plain.py": "x = 1\n"})
+    scenario.run("pass")
+    assert [scenario.shown[path]["withheld"] for path in ("old.py", "plain.py")] == ["secret-like", None]
 
 
 def related(changed, files):
@@ -144,7 +145,7 @@ def test_answers_in_windows_encodings_are_read(encoding):
     "output", ["", "[]", f"```json\n{GOOD}\n```", GOOD + GOOD, '{"passed": false,' + GOOD[1:], "[" * 100_000], ids=len
 )
 def test_ambiguous_output_is_not_an_answer(output):
-    with pytest.raises(NoAnswerError):
+    with pytest.raises(UnusableAnswerError):
         read_answer(output.encode(), [])
 
 

@@ -187,6 +187,7 @@ def test_a_signal_while_the_reviewer_is_being_started_ends_it_too(scenario, numb
         "echo 'one = 2' > REPO/app.py",
         "echo x > REPO/ignored.log",
         "echo x > REPO/.git/hooks/pre-commit",
+        "mkdir -p REPO/.git/forge-hooks/hooks; echo x > REPO/.git/forge-hooks/hooks/pre-commit",
         "git -C REPO rm --cached app.py",
         "git -C REPO branch --force main topic",
     ],
@@ -288,6 +289,7 @@ def test_bypass_flags_and_a_humans_key_are_refused_before_anything_runs(scenario
         ("claude --permission-mode=auto -p", True),
         ("""claude -p --settings '{"permissions": {"defaultMode": "acceptEdits"}}'""", True),
         ("claude -p --tools default", True),
+        ("claude -p --tools Read,Monitor", True),
         ("gemini -y", True),
         ("/opt/bin/gemini -yp review", True),
         ("npx @google/gemini-cli@latest -p review -y", True),
@@ -309,6 +311,19 @@ def test_bypass_flags_and_a_humans_key_are_refused_before_anything_runs(scenario
 )
 def test_flags_that_allow_writing_are_recognised(command, writes):
     assert bool(writing_flag(shlex.split(command))) == writes
+
+
+@pytest.mark.parametrize(
+    ("fallback", "code"),
+    [
+        ("claude -p --allowedTools Read,Grep", 1),
+        ("sh -c 'npx @anthropic-ai/claude-code --allowed-tools=Read -p | jq .'", 1),
+        ("claude -p --tools Read,Grep --allowedTools Read,Grep", 0),
+    ],
+)
+def test_a_list_of_allowed_tools_takes_none_away(scenario, fallback, code):
+    result = scenario.run("pass", flags=["--fallback", fallback])
+    assert (result.code, "to --tools instead" in result.text) == (code, bool(code))
 
 
 @pytest.mark.parametrize(

@@ -1,63 +1,44 @@
-"""The table of codes lists exactly the codes that the source reports."""
+"""The codes, and the rules about findings that no type checker holds."""
 
 import ast
+import copy
+import pickle
 
-from forge_hooks.codes import CODES
+from forge_hooks.codes.table import CODES
+from forge_hooks.engine.gates import GATES
+from forge_hooks.policy.validate import SCHEMA_FILE
+from tests import generated_schema
 from tests.support import PROJECT
 
-
-def source_nodes():
-    files = (file for file in (PROJECT / "forge_hooks").rglob("*.py") if file.parent.name != "codes")
-    return [node for file in files for node in ast.walk(ast.parse(file.read_text()))]
+PACKAGE = PROJECT / "forge_hooks"
 
 
-def positions_of_code(nodes):
-    """The name of each function or class that takes `code` as a positional argument, with that position."""
-    for node in nodes:
-        names = []
-        if isinstance(node, ast.FunctionDef):
-            names = [argument.arg for argument in node.args.args if argument.arg not in ("self", "cls")]
-        elif isinstance(node, ast.ClassDef):
-            names = [field.target.id for field in node.body if isinstance(field, ast.AnnAssign)]
-        if "code" in names:
-            yield node.name, names.index("code")
+def nodes_outside(folder):
+    files = (file for file in PACKAGE.rglob("*.py") if file.parent.name != folder)
+    return [(file.name, node) for file in files for node in ast.walk(ast.parse(file.read_text()))]
 
 
-def string_values(expression):
-    match expression:
-        case ast.Constant(value=str(text)):
-            return {text}
-        case ast.IfExp():
-            return string_values(expression.body) | string_values(expression.orelse)
-        case ast.BoolOp():
-            return set().union(*map(string_values, expression.values))
-    return set()
+def test_every_code_is_reported_somewhere():
+    names = {node.id for _, node in nodes_outside("codes") if isinstance(node, ast.Name)}
+    assert [code for code in CODES if code.upper().replace("-", "_") not in names] == []
 
 
-def codes_in(nodes):
-    """Every string that is assigned to, or passed as, something named `code`."""
-    positions = set(positions_of_code(nodes))
-    expressions = []
-    for node in nodes:
-        match node:
-            case ast.keyword(arg="code") | ast.Assign(targets=[ast.Name(id="code")]):
-                expressions.append(node.value)
-            case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)):
-                expressions += [value for position, value in enumerate(node.args) if (name, position) in positions]
-    return set().union(*map(string_values, expressions))
+def test_only_the_engine_changes_a_severity():
+    calls = [(name, node) for name, node in nodes_outside("engine") if isinstance(node, ast.Call)]
+    replacing = [(name, call) for name, call in calls if ast.unparse(call.func).endswith("replace")]
+    assert replacing
+    assert [name for name, call in replacing if any(word.arg == "severity" for word in call.keywords)] == []
 
 
-def test_every_reported_code_is_listed_and_every_listed_code_is_used():
-    nodes = source_nodes()
-    assert codes_in(nodes) - CODES.keys() == set()
-    assert CODES.keys() - {node.value for node in nodes if isinstance(node, ast.Constant)} == set()
+def test_warn_can_name_exactly_the_gates():
+    assert {code.gate for code in CODES.values() if code.may_be_warning} == GATES.keys()
 
 
-def test_a_code_is_noticed_whatever_its_spelling():
-    source = """
-def warn(code, text): ...
-warn("first", "text")
-Finding(code="second" if a else "third")
-code = "fourth"
-"""
-    assert codes_in(list(ast.walk(ast.parse(source)))) == {"first", "second", "third", "fourth"}
+def test_the_schema_has_the_models_defaults_and_the_codes_that_may_be_excused():
+    assert SCHEMA_FILE.read_text() == generated_schema.schema(), "run: make docs"
+
+
+def test_a_code_survives_being_copied():
+    code = CODES["registry-unreachable"]
+    for same in (copy.deepcopy(code), pickle.loads(pickle.dumps(code))):
+        assert (same, same.gate, same.may_be_warning) == ("registry-unreachable", "lockfiles", False)

@@ -11,7 +11,7 @@ LOCK = "package-lock.json"
 
 
 def diff(before, after):
-    return outcome(before, after).dependency_diff()
+    return outcome(before, after).dependencies
 
 
 def rows(before, after):
@@ -158,3 +158,19 @@ def test_an_unreadable_file_is_named_and_its_packages_are_not_guessed():
     changes = diff({LOCK: lock, f"b/{LOCK}": "<<<<<<< ours"}, {LOCK: "{", f"b/{LOCK}": lock, "bun.lockb": "\0"})
     assert not changes.changes and table.totals(changes) == "3 lockfiles could not be read"
     assert changes.unreadable[0] == (f"b/{LOCK}", "before the change, it contains merge conflict markers")
+
+
+def test_a_workspaces_name_is_new_once_it_comes_from_a_registry():
+    member = {"pad": {"resolved": "packages/pad", "link": True}}
+    assert "new-package" in npm_rows(member, {"pad": package("pad")})[0]
+    elsewhere = rows({LOCK: npm_lock(member)}, {LOCK: npm_lock(member), f"a/{LOCK}": npm_lock({"pad": package("pad")})})
+    assert elsewhere == ["pad added new-package"]
+    assert "new-package" not in npm_rows({"pad": package("pad")}, member)[0]
+
+
+def test_check_and_deps_agree_that_a_package_has_moved():
+    line = '%{{"a": {{:hex, :a, "{}", "{}", [:mix], [], "{}", "{}"}}}}'.format
+    old, new = line("1.0.0", digest("a"), "hexpm", digest("b")), line("1.0.1", digest("c"), "other", digest("d"))
+    report = outcome({"mix.lock": old}, {"mix.lock": new})
+    assert [finding.code for finding in report.findings] == ["source-changed"]
+    assert [row.marks for row in report.dependencies.changes] == [("source",)]

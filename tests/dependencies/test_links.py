@@ -1,10 +1,9 @@
-"""Settings behind a symlink named `.cargo` or `.bundle`."""
+"""Settings and requirements behind a symlinked folder."""
 
 import pytest
 
-from forge_hooks.lockfiles.check import check_change, check_files
 from forge_hooks.util.snapshot import FolderSnapshot
-from tests.lockfiles.support import EVIL, NPM, POLICY, codes
+from tests.lockfiles.support import EVIL, NPM, POLICY, check_change, check_files, codes
 
 FOREIGN, UNREADABLE = "source-not-allowed", "lockfile-unreadable"
 
@@ -55,3 +54,19 @@ def test_a_later_edit_behind_the_link_is_checked(tmp_path):
     [finding] = check_change(before, after, ["tools/config.toml"], POLICY).findings
     assert (finding.code, finding.path, finding.line) == (FOREIGN, ".cargo/config.toml", 2)
     assert check_change(before, after, ["tools/config.toml"], POLICY._replace(ignore=(".cargo",))).findings == []
+
+
+@pytest.mark.parametrize(
+    "links",
+    [
+        {"requirements": "->deps"},
+        {"app/constraints": "->../short", "short": "->deps"},
+        {"requirements.txt": "-r short/prod.txt", "short": "->deps"},
+    ],
+)
+def test_a_requirements_file_behind_a_link_is_checked(tmp_path, links):
+    good, bad = ({"deps/prod.txt": f"--index-url {url}"} for url in (NPM, EVIL))
+    after = folder(tmp_path / "after", links | bad)
+    assert codes(check_files(after, None, POLICY).findings) == FOREIGN
+    assert codes(check_change(folder(tmp_path / "unlinked", bad), after, list(links), POLICY).findings) == FOREIGN
+    assert codes(check_change(folder(tmp_path / "good", links | good), after, list(bad), POLICY).findings) == FOREIGN

@@ -34,6 +34,9 @@ def test_the_layouts_of_npm_registries(path):
         ("a_b-1.0-1-py3-none-any.whl", "1.0.0"),
         ("a-b-1.0-beta2.zip", "1.0b2"),
         ("a-b-2024.01.tar.gz", "2024.1"),
+        ("a_b-1.0.cygwin-x86.tar.gz", "1.0"),
+        ("a_b-2_1.0_3-py3-none-any.whl", "2!1.0.post3"),
+        ("a_b-1.1g.zip", "1.1g"),
         ("a_b-1.0.win32-py2.7.exe", "1.0"),
     ],
 )

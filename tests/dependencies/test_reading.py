@@ -6,10 +6,21 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from forge_hooks.lockfiles.check import check_files
 from forge_hooks.util.snapshot import FolderSnapshot, MemorySnapshot
 from tests.dependencies.formats.samples import SAMPLES
-from tests.lockfiles.support import EVIL, POLICY, audited, change, codes, npm_lock, outcome, package, tarball, verdict
+from tests.lockfiles.support import (
+    EVIL,
+    POLICY,
+    audited,
+    change,
+    check_files,
+    codes,
+    npm_lock,
+    outcome,
+    package,
+    tarball,
+    verdict,
+)
 
 UNREADABLE = "lockfile-unreadable"
 

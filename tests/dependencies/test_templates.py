@@ -1,4 +1,4 @@
-"""A template that is not valid TOML passes, unless it sets an index or a package source."""
+"""A template that is not valid TOML passes, since nothing can be installed from it."""
 
 import pytest
 
@@ -20,29 +20,21 @@ TAGS = "{% if cli %}\n{% endif %}\n"
         "[project]\nname = ${name}",
     ],
 )
-def test_a_template_that_sets_no_source_passes(text):
+def test_a_template_passes(text):
     assert verdict("pyproject.toml", text) == ""
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        f'[[tool.poetry.source]]\nurl = "{EVIL}"',
-        f'{{% if a %}}[[ tool . "pdm" . source ]]{{% endif %}} # ours\nurl = "{EVIL}"',
-        f'[tool.rye]\nsources = [\n  {{ url = "{EVIL}" }},\n]',
-        f'[tool]\nuv = {{ package = true, pip = {{ index-url = "{EVIL}" }} }}',
-        f'[tool.uv.sources]\nalpha = [\n  {{ git = "{EVIL}/alpha" }},\n]',
-        'tool.uv.allow-insecure-host = ["{{ host }}"]',
-        f'[tool.uv]\n"\\u0069ndex-url" = "{EVIL}"',
-    ],
-)
-def test_a_template_that_sets_a_source_cannot_be_checked(text):
-    assert verdict("pyproject.toml", TAGS + text) == UNREADABLE
+def test_a_tag_excuses_only_an_error_on_its_own_line():
+    assert verdict("pyproject.toml", f"[project]\nname = alpha\n{TAGS}") == UNREADABLE
+
+
+def test_a_template_that_is_valid_is_checked():
+    text = f'project.name = "{{{{ name }}}}"\ntool.uv.index-url = "{EVIL}"'
+    assert verdict("pyproject.toml", text) == "source-not-allowed"
 
 
 def test_uv_toml_may_be_a_template_too():
     assert verdict("uv.toml", TAGS + "offline = {{ offline }}") == ""
-    assert verdict("uv.toml", TAGS + f'index-url = "{EVIL}"') == UNREADABLE
 
 
 def test_invalid_toml_without_template_tags_is_unreadable():

@@ -29,7 +29,7 @@ def hooked(repo):
 def test_refused_then_corrected(hooked):
     assert hooked.try_commit(FOREIGN).refused("source-not-allowed")
     corrected = hooked.try_commit({"package-lock.json": npm_lock(names=["alpha", "beta"])})
-    assert (corrected.code, corrected.err) == (0, "forge-hooks: passed (staged, 1 file)\n")
+    assert (corrected.code, corrected.err) == (0, "forge-hooks: passed (staged, 1 file): new packages not verified\n")
 
 
 @pytest.mark.parametrize("how", [["-a"], ["package-lock.json"], ["--include", "package-lock.json"]])

@@ -4,13 +4,16 @@ They are in one file so that one environment is built, however the tests are spr
 """
 
 import json
+import os
 import re
+import shutil
 import sys
 
 import pytest
 
 from tests.events.ci.hosting import FOREIGN, POLICY, ZEROS, Hosting
 from tests.installing import copy_project
+from tests.support import PROGRAM
 
 CONFIG = ".pre-commit-config.yaml"
 SINGLE_GATES = ("forge-lockfiles", "forge-scope", "forge-review")
@@ -53,6 +56,18 @@ def refusals(result):
 
 def passed(result, mode):
     return result.code == 0 and f"forge-hooks: passed ({mode}" in result.text
+
+
+def test_with_only_the_stanza_a_fix_names_a_program_that_exists(hosting):
+    repo = hosting.author
+    env = {"PATH": os.pathsep.join(each for each in os.get_exec_path() if not shutil.which("forge-hooks", path=each))}
+    repo.stage(FOREIGN)
+    refused = repo.try_git("commit", "-m", "change", env=env)
+    allowed = repo.run("sh", "-c", re.search(r"run: (\S*forge-hooks allow .*)", refused.text)[1], env=env)
+    assert allowed.code == 0 and "mirror.example" in repo.read("forge-hooks.toml"), allowed
+    repo.git("restore", "forge-hooks.toml")
+    on_path = {"PATH": os.pathsep.join([os.path.dirname(PROGRAM), env["PATH"]])}
+    assert "run: forge-hooks allow" in repo.try_git("commit", "-m", "change", env=on_path).text
 
 
 def test_one_bad_change_gives_the_same_codes_everywhere(hosting, tmp_path):

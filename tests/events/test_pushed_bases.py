@@ -1,5 +1,5 @@
 from forge_hooks.change import Change, Mode, PushDetails
-from forge_hooks.events.pushed_bases import with_bases
+from forge_hooks.events.pushed_refs import with_bases
 from forge_hooks.git.branches import Branches
 from forge_hooks.git.repository import Repository
 from forge_hooks.policy.model import Policy

@@ -6,7 +6,7 @@ import pytest
 
 from forge_hooks.events.git_hooks import pre_push
 from forge_hooks.events.push import RefUpdate, build_push
-from forge_hooks.events.pushed_history import PushedHistory
+from forge_hooks.events.pushed_refs import PushedHistory
 from forge_hooks.git.branches import Branches
 from forge_hooks.git.repository import Repository
 

@@ -26,11 +26,11 @@ def test_another_fetch_is_waited_for(locked, monkeypatch):
     # Only in that module, since `subprocess` also sleeps while it waits for git.
     monkeypatch.setattr("forge_hooks.git.remote.time", SimpleNamespace(sleep=other_fetch_finishes))
     repository = Repository(locked.path)
-    fetch(repository, "origin", ["refs/heads/main"], unshallow=True)
+    fetch(repository, "origin", ["refs/heads/main"], extent="--unshallow")
     assert len(repository.commits(repository.head())) == 2
 
 
 def test_the_error_names_a_lock_that_is_never_released(locked, monkeypatch):
     monkeypatch.setattr("forge_hooks.git.remote.time", SimpleNamespace(sleep=lambda _: None))
     with pytest.raises(CannotCheckError, match=r"shallow\.lock"):
-        fetch(Repository(locked.path), "origin", ["refs/heads/main"], unshallow=True)
+        fetch(Repository(locked.path), "origin", ["refs/heads/main"], extent="--unshallow")

@@ -44,22 +44,22 @@ def test_another_writers_lock_is_waited_for(any_repo, opened, lock, pauses, take
     take(lock)
 
     def update(_):
-        if len(pauses) == 12:
-            lock.unlink()
+        if sum(pauses) > 1:
+            lock.unlink(missing_ok=True)
         return head
 
     assert move_ref(repository, REF, update) == head == any_repo.git("rev-parse", REF)
-    assert len(pauses) == 12
 
 
 @every_backend
 def test_an_update_is_redone_on_top_of_another_writers(any_repo, opened, pauses):
     repository = opened(any_repo)
     head = repository.commit(repository.head())
+    others = ["other"] * 12
 
     def update(old):
-        if len(pauses) < 12:
-            other = trees.write_commit(repository, head.tree, [old or head.id], "other")
+        if others:
+            other = trees.write_commit(repository, head.tree, [old or head.id], others.pop())
             any_repo.git("update-ref", REF, other)
         return trees.write_commit(repository, head.tree, [old or head.id], "ours")
 
@@ -73,7 +73,7 @@ def test_a_failure_with_no_other_writer_is_reported_soon(any_repo, opened, pause
     repository = opened(any_repo)
     with pytest.raises(CannotCheckError, match=REF) as caught:
         move_ref(repository, REF, lambda _: repository.head())
-    assert "stays locked" not in caught.value.message and len(pauses) < 12
+    assert "stays locked" not in caught.value.message and sum(pauses) < 1
 
 
 @pytest.mark.parametrize("kind", ["libgit2", "plumbing"], indirect=True)

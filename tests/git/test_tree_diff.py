@@ -5,7 +5,7 @@ import pytest
 from forge_hooks.errors import CannotCheckError
 from forge_hooks.git import trees
 from forge_hooks.git.repository import Repository
-from forge_hooks.git.tree_diff import changed_paths
+from forge_hooks.git.trees import changed_paths
 
 
 @pytest.fixture

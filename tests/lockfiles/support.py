@@ -3,11 +3,14 @@
 import base64
 import hashlib
 import json
+from types import SimpleNamespace
 
 from packageurl.validate import DEFINITIONS_BY_TYPE
 
-from forge_hooks.lockfiles.check import check_change, check_files
-from forge_hooks.policy.model import LockfilePolicy
+from forge_hooks.engine.enforcement import enforce
+from forge_hooks.gate import Context
+from forge_hooks.lockfiles import gate
+from forge_hooks.policy.model import LockfilePolicy, Policy
 from forge_hooks.util.snapshot import MemorySnapshot
 
 NPM = "https://npm.example"
@@ -59,13 +62,33 @@ def snapshot(files):
     return MemorySnapshot({path: text.encode() if isinstance(text, str) else text for path, text in files.items()})
 
 
+def check_files(files, paths, policy, **options):
+    return _enforced(gate.check_files(files, paths, Context(Policy(lockfiles=policy), **options)))
+
+
+def check_change(before, after, paths, policy, merged=(), **options):
+    edit = SimpleNamespace(before=before, after=after, files=[SimpleNamespace(path=path) for path in paths])
+    return _enforced(gate.check_change(edit, Context(Policy(lockfiles=policy), earlier=merged, **options)))
+
+
+def _enforced(report):
+    return report._replace(findings=list(enforce(report, Policy()).findings))
+
+
 def audited(files, policy=POLICY):
     return check_files(snapshot(files), None, policy).findings
 
 
 def outcome(before, after, policy=POLICY, merged=()):
     paths = sorted(path for path in {*before, *after} if before.get(path) != after.get(path))
-    return check_change(snapshot(before), snapshot(after), paths, policy, merged=[snapshot(side) for side in merged])
+    return check_change(
+        snapshot(before),
+        snapshot(after),
+        paths,
+        policy,
+        merged=[snapshot(side) for side in merged],
+        list_dependencies=True,
+    )
 
 
 def codes(findings):

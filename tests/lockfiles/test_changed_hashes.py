@@ -110,7 +110,7 @@ def test_yarns_two_hashes_are_told_apart(algorithm):
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [
-        (sri("a", "sha256"), sri("x", "sha512"), f"({CHANGED})"),
+        (sri("a", "sha256"), sri("x", "sha512"), CHANGED),
         (sri("a", "sha256"), f"{sri('a', 'sha256')} {sri('a', 'sha512')}", ""),
         (sri("a", "sha1"), sri("a", "sha512"), ""),
         (sri("a", "sha512"), sri("a", "sha256"), CHANGED),
@@ -121,9 +121,21 @@ def test_a_hash_of_another_algorithm(old, new, expected):
     assert change("package-lock.json", old_lock, new_lock) == expected
 
 
-def test_a_python_file_with_a_hash_of_another_algorithm_is_a_warning():
+def test_a_python_file_with_a_hash_of_another_algorithm_is_refused():
     def uv(algorithm, seed):
         sdist = f'{{url = "{FILES}/a-1.0.tar.gz", hash = "{algorithm}:{digest(seed, algorithm)}"}}'
         return f'version=1\n[[package]]\nname="a"\nversion="1.0"\nsource.registry="{INDEX}"\nsdist={sdist}'
 
-    assert change("uv.lock", uv("sha256", "a"), uv("sha512", "x")) == f"({CHANGED})"
+    assert change("uv.lock", uv("sha256", "a"), uv("sha512", "x")) == CHANGED
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("Microsoft.NET.Sdk.WebAssembly.Pack", "(integrity-changed)"), ("Acme.Charts", "integrity-changed")],
+)
+def test_only_a_pack_that_the_dotnet_sdk_ships_may_have_another_hash(name, expected):
+    def lock(seed):
+        entry = {"resolved": "1.0.0", "contentHash": sri(seed).removeprefix("sha512-")}
+        return json.dumps({"version": 1, "dependencies": {"net10.0": {name: entry}}})
+
+    assert change("packages.lock.json", lock("linux"), lock("windows")) == expected

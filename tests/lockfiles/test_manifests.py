@@ -62,13 +62,48 @@ def test_other_folders_are_refused(folder):
     assert verdict(f"{folder}/package.json", MANIFEST) == REFUSES
 
 
+@pytest.mark.parametrize(
+    ("root", "text", "name", "member"),
+    [
+        ("package.json", '{"workspaces": ["packages/*"]}', "package.json", MANIFEST),
+        (
+            "package.json",
+            '{"workspaces": {"packages": ["./packages/**", "!**/fixtures/**"]}}',
+            "package.json",
+            MANIFEST,
+        ),
+        ("pnpm-workspace.yaml", "packages: ['packages/*/']", "package.json", MANIFEST),
+        ("Cargo.toml", 'workspace.members = ["packages/*"]', "Cargo.toml", f'dependencies.a.git = "{EVIL}/a"'),
+        (
+            "pyproject.toml",
+            'tool.uv.workspace.members = ["packages/*"]',
+            "pyproject.toml",
+            f'project.dependencies = ["a @ {EVIL}/a.zip"]',
+        ),
+        ("go.work", "use ./packages/template", "go.mod", "replace a.example/b => elsewhere.example/c v1.0.0"),
+        ("package.json", '{"dependencies": {"a": "file:packages/template"}}', "package.json", MANIFEST),
+        ("requirements.txt", "-r packages/template/requirements.txt", "requirements.txt", f"-i {EVIL}"),
+    ],
+)
+def test_what_another_file_installs_from_is_no_sample(root, text, name, member):
+    installed, fixture = {f"packages/template/{name}": member}, {f"packages/template/fixtures/a/{name}": member}
+    assert codes(outcome({root: text}, {root: text, **installed}).findings) == REFUSES
+    assert codes(outcome(installed, {root: text, **installed}).findings) == REFUSES
+    assert codes(outcome({root: text}, {root: text, **fixture}).findings) == f"({REFUSES})"
+
+
+def test_a_lockfile_among_samples_only_warns():
+    assert verdict("tests/colours/expected/go.sum", "not Go's") == "(lockfile-unreadable)"
+    assert verdict("tests/fixtures/package-lock.json", LOCK) == f"({REFUSES})"
+
+
 def test_a_moved_manifest_introduces_nothing_unless_it_was_a_fixture():
     assert outcome({"a/package.json": MANIFEST}, {"b/package.json": MANIFEST}).findings == []
     assert codes(outcome({"fixtures/package.json": MANIFEST}, {"b/package.json": MANIFEST}).findings) == REFUSES
 
 
 def test_a_manifest_locks_no_packages():
-    assert outcome({}, {"package.json": MANIFEST}).dependency_diff().changes == ()
+    assert outcome({}, {"package.json": MANIFEST}).dependencies.changes == ()
 
 
 def test_init_trusts_what_a_manifest_names_and_starts_no_list_for_the_public_registry():
@@ -79,11 +114,13 @@ def test_init_trusts_what_a_manifest_names_and_starts_no_list_for_the_public_reg
 def imported_by_edit(path, old, new):
     script = f"""
 import sys
-from forge_hooks.lockfiles.check import check_change
-from forge_hooks.policy.model import LockfilePolicy
+from types import SimpleNamespace as Fake
+from forge_hooks.gate import Context
+from forge_hooks.lockfiles.gate import check_change
+from forge_hooks.policy.model import Policy
 from forge_hooks.util.snapshot import MemorySnapshot
 old, new = (MemorySnapshot({{{path!r}: text.encode()}}) for text in {(old, new)!r})
-check_change(old, new, [{path!r}], LockfilePolicy())
+check_change(Fake(before=old, after=new, files=[Fake(path={path!r})]), Context(Policy()))
 print(*sys.modules)
 """
     return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
@@ -97,4 +134,5 @@ def test_an_edit_to_other_fields_imports_no_rules():
 
 def test_an_edit_to_another_file_imports_no_reader():
     packages = tuple(f"forge_hooks.dependencies.{name}" for name in ("formats", "manifests", "settings", "syntax"))
+    packages += ("forge_hooks.lockfiles.rules", "yaml", "tomli", "packageurl")
     assert [name for name in imported_by_edit("app.py", "a", "b") if name.startswith(packages)] == []

@@ -1,4 +1,6 @@
-"""The warning for a lockfile that goes while its manifest stays."""
+"""A lockfile that goes while its manifest stays."""
+
+import shlex
 
 import pytest
 
@@ -9,7 +11,9 @@ from tests.lockfiles.support import POLICY, codes, npm_lock, outcome, package, y
 LOCK, YARN = npm_lock({"alpha": package("alpha")}), yarn_lock(["alpha"])
 MANIFEST = {"app/package.json": "{}"}
 BASE = {**MANIFEST, "app/package-lock.json": LOCK}
-REMOVED = "(lockfile-removed)"
+UV = 'version = 1\n[[package]]\nname = "a"\nversion = "1"\nsource.registry = "https://index.example/simple"\n'
+GEMS = "GEM\n  remote: https://index.example/\n  specs:\n    a (1.0)\n"
+REMOVED = "lockfile-removed"
 
 
 @pytest.mark.parametrize(
@@ -30,7 +34,7 @@ def test_what_takes_the_place_of_a_lockfile(kept, after, expected):
     assert codes(outcome({**BASE, **kept}, {**after, **kept}).findings) == expected
 
 
-def test_the_warning_names_both_files_and_no_line():
+def test_the_finding_names_both_files_and_no_line():
     [finding] = outcome(BASE, MANIFEST).findings
     assert (finding.path, finding.line) == ("app/package-lock.json", None)
     assert finding.message.startswith("app/package-lock.json is removed while package.json stays")
@@ -45,8 +49,8 @@ def test_gradles_locks_do_not_take_the_place_of_its_hashes():
     ("manifest", "main", "other", "text"),
     [
         ("build.gradle", "gradle.lockfile", "buildscript-gradle.lockfile", GRADLE_LOCK.text),
-        ("pyproject.toml", "uv.lock", "tool.py.lock", "version = 1\n"),
-        ("Gemfile", "Gemfile.lock", "Gemfile.next.lock", "DEPENDENCIES\n"),
+        ("pyproject.toml", "uv.lock", "tool.py.lock", UV),
+        ("Gemfile", "Gemfile.lock", "Gemfile.next.lock", GEMS),
     ],
 )
 def test_a_second_lockfile_of_the_same_format_does_not_take_the_place_of_the_main_one(manifest, main, other, text):
@@ -57,14 +61,32 @@ def test_a_second_lockfile_of_the_same_format_does_not_take_the_place_of_the_mai
 
 
 def test_a_scripts_lockfile_does_not_take_the_place_of_another_package_managers():
-    kept = {"pyproject.toml": "", "tool.py.lock": "version = 1\n"}
-    assert codes(outcome(kept | {"poetry.lock": "package = []\n"}, kept).findings) == REMOVED
+    kept = {"pyproject.toml": "", "tool.py.lock": UV}
+    assert codes(outcome(kept | {"poetry.lock": '[[package]]\nname = "a"\nversion = "1"\n'}, kept).findings) == REMOVED
 
 
 def test_nuget_reads_the_lockfile_that_is_named_for_the_project():
     text = '{"version": 1, "dependencies": {}}'
     kept = {"app.csproj": "", "packages.app.lock.json": text}
     assert outcome(kept | {"packages.lock.json": text}, kept).findings == []
+
+
+@pytest.mark.parametrize("left", [{}, {"package-lock.json": ""}, {"package-lock.json": npm_lock({})}])
+def test_a_lockfile_may_go_only_with_the_last_dependency(left):
+    manifest = {"package.json": '{"dependencies": {"alpha": "1"}}'}
+    before = manifest | {"package-lock.json": LOCK}
+    assert codes(outcome(before, manifest | left).findings) == REMOVED
+    assert codes(outcome(before, {"package.json": "{}"} | left).findings) == ""
+
+
+def test_a_workspace_takes_the_place_of_its_members_lockfile():
+    root = {"package-lock.json": npm_lock({"alpha": package("alpha"), "app": {"resolved": "app", "link": True}})}
+    assert outcome(BASE | root, MANIFEST | root).findings == []
+
+
+def test_compiled_requirements_are_a_lockfile():
+    source = {"requirements.in": "a\n"}
+    assert codes(outcome(source | {"requirements.txt": "a==1\n"}, source).findings) == REMOVED
 
 
 def test_a_merge_does_not_repeat_it():
@@ -74,3 +96,14 @@ def test_a_merge_does_not_repeat_it():
 def test_the_policy_can_silence_it():
     assert outcome(BASE, MANIFEST, POLICY._replace(ignore=("app/**",))).findings == []
     assert outcome(BASE, MANIFEST, POLICY._replace(exceptions=(ExceptEntry(code="lockfile-removed"),))).findings == []
+
+
+def test_the_suggested_exception_works_and_ends(repo):
+    repo.commit({"package.json": '{"dependencies": {"alpha": "1"}}', "package-lock.json": LOCK})
+    repo.git("rm", "package-lock.json")
+    [finding] = repo.check().json["findings"]
+    assert "--until" in finding["fix"]
+    repo.forge_ok(*shlex.split(finding["fix"].partition("run: forge-hooks ")[2]))
+    repo.git("add", "forge-hooks.toml")
+    repo.git("commit", "-m", "policy", "forge-hooks.toml")
+    assert repo.check().code == 0

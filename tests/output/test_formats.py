@@ -5,23 +5,24 @@ from urllib.parse import unquote
 
 import pytest
 
-from forge_hooks.codes import CODES
+from forge_hooks.codes.lockfiles import SOURCE_NOT_ALLOWED
+from forge_hooks.codes.review import REVIEW_STALE
+from forge_hooks.codes.table import CODES
 from forge_hooks.errors import CannotCheckError
-from forge_hooks.findings import DependencyChange, DependencyDiff, Finding, Report
+from forge_hooks.findings import DependencyChange, DependencyDiff, Finding, Fix, Report
 from forge_hooks.output import FORMATS, github, gitlab, sarif
 from tests.support import npm_lock
 
 FOREIGN = Finding(
-    gate="lockfiles",
-    code="source-not-allowed",
+    code=SOURCE_NOT_ALLOWED,
     message="alpha is 100% from https://me:s3cret@mirror.example/",
-    fix="lock again",
+    remedy=Fix("lock again"),
     path="web app/a,b.json",
     line=12,
     package="alpha",
     cause="from that host",
 )
-NOTE = Finding(gate="review", code="not-in-the-table", severity="warning", message="about no file")
+NOTE = Finding(code=REVIEW_STALE, severity="warning", message="about no file")
 REPORT = Report(mode="ci", files=2, findings=(FOREIGN, FOREIGN._replace(package="beta", line=20), NOTE))
 FAILURE = Report.of_error("ci", CannotCheckError("no history", "git fetch"))
 ODD_NAMES = [
@@ -88,7 +89,7 @@ def test_one_cause_is_one_annotation():
         "::error file=web app/a%2Cb.json,line=12,title=source-not-allowed::[source-not-allowed]: alpha is 100%25 from "
         "https://***@mirror.example/%0A  --> web app/a,b.json:12%0A   = and 1 more from that host: beta"
         "%0A   = fix: lock again",
-        "::warning title=not-in-the-table::[not-in-the-table]: about no file",
+        "::warning title=review-stale::[review-stale]: about no file",
         "forge-hooks: refused (ci, 2 files): 2 errors, 1 warning",
     ]
 
@@ -119,7 +120,7 @@ def test_the_job_summary_lists_packages_after_what_was_there(repo, tmp_path):
     summary.write_text("earlier\n")
     repo.forge_ok("check", "--format", "github", env={"GITHUB_STEP_SUMMARY": str(summary)})
     assert re.sub("</?code>", "", summary.read_text()) == (
-        "earlier\n### forge-hooks: passed (staged, 1 file)\n\n"
+        "earlier\n### forge-hooks: passed (staged, 1 file): new packages not verified\n\n"
         "#### Packages: 1 added, 1 upgraded, 1 removed; marked: 1 new-package, 1 major\n\n"
         "| Change | Package | Before | After | Notes | Lockfile |\n|---|---|---|---|---|---|\n"
         "| added | new |  | 1.0.0 | new-package | package-lock.json |\n"

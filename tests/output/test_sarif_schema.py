@@ -8,7 +8,7 @@ import tarfile
 import pytest
 from jsonschema import Draft4Validator
 
-from forge_hooks.codes import CODES
+from forge_hooks.codes.table import CODES
 from forge_hooks.findings import Report
 from forge_hooks.output import sarif
 from tests.output.test_formats import FAILURE, FOREIGN, ODD_NAMES, REPORT

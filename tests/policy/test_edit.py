@@ -1,7 +1,7 @@
-import tomllib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import tomli
 
 from forge_hooks.errors import CannotCheckError
 from forge_hooks.policy.edit import editing, extend, table
@@ -27,7 +27,7 @@ def test_concurrent_edits_of_a_new_policy_are_all_kept(tmp_path):
     paths = list("abcdef")
     with ThreadPoolExecutor(len(paths)) as pool:
         list(pool.map(forbid, [tmp_path] * len(paths), paths))
-    assert sorted(tomllib.loads((tmp_path / "forge-hooks.toml").read_text())["scope"]["forbidden"]) == paths
+    assert sorted(tomli.loads((tmp_path / "forge-hooks.toml").read_text())["scope"]["forbidden"]) == paths
 
 
 def test_an_edit_gives_up_on_someone_elses_lock_but_not_on_its_callers(tmp_path, monkeypatch):
@@ -36,4 +36,12 @@ def test_an_edit_gives_up_on_someone_elses_lock_but_not_on_its_callers(tmp_path,
         forbid(tmp_path, "mine")
         with pytest.raises(CannotCheckError, match="locked"):
             pool.submit(forbid, tmp_path, "theirs").result()
-    assert tomllib.loads((tmp_path / "forge-hooks.toml").read_text())["scope"]["forbidden"] == ["mine"]
+    assert tomli.loads((tmp_path / "forge-hooks.toml").read_text())["scope"]["forbidden"] == ["mine"]
+
+
+def test_a_utf16_policy_can_be_edited(tmp_path):
+    file = tmp_path / "forge-hooks.toml"
+    file.write_text("# é\nversion = 1\n", "utf-16")
+    forbid(tmp_path, "mine")
+    assert file.read_text("utf-8").startswith("# é\n")
+    assert tomli.loads(file.read_text("utf-8")) == {"version": 1, "scope": {"forbidden": ["mine"]}}

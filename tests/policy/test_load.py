@@ -5,7 +5,7 @@ import sys
 import jsonschema
 import pytest
 
-from forge_hooks.codes import CODES
+from forge_hooks.codes.table import CODES
 from forge_hooks.errors import PolicyError
 from forge_hooks.policy.load import load_policy
 from forge_hooks.policy.model import ExceptEntry, LockfilePolicy, Policy, ReviewPolicy, Role, Rule
@@ -29,13 +29,14 @@ def test_format_version_1_opens_whole():
         False,
         ("tests/fixtures/**",),
         (("@acme/*", "https://npm.corp.example/release/"),),
-        (ExceptEntry("integrity-missing", "old-*", "legacy/**", "its index serves no hashes"),),
+        exceptions=(ExceptEntry("integrity-missing", "old-*", "legacy/**", "its index serves no hashes"),),
     )
     assert policy.scope == (
         ("**/.env*", "!**/.env.example"),
         ("notes/café.log",),
         ("deploy/**",),
         (Role("docs", ("agent/docs/*",), ("docs/**",), "docs/plan.md"),),
+        (),
     )
     assert [(reviewer.name, reviewer.kind, len(reviewer.keys)) for reviewer in policy.reviewers] == [
         ("lead", "human", 1),
@@ -138,18 +139,25 @@ def test_only_a_valid_policy_is_cached(tmp_path):
     assert len(list((tmp_path / "valid-policies").iterdir())) == 1
 
 
-def test_a_cached_policy_is_validated_again_once_a_rule_changes(repo, tmp_path):
+@pytest.mark.parametrize(
+    ("file", "new_rule"),
+    [
+        ("policy/consistency.py", "def inconsistencies(_): yield Problem((), 'scope', '')"),
+        ("codes/table.py", "CODES = {name: code for name, code in CODES.items() if code.gate != 'scope'}"),
+    ],
+)
+def test_a_cached_policy_is_validated_again_once_a_rule_changes(repo, tmp_path, file, new_rule):
     installed = tmp_path / "installed"
     shutil.copytree(PROJECT / "forge_hooks", installed / "forge_hooks")
-    repo.commit({"forge-hooks.toml": 'id = "short"\n'})
+    repo.commit({"forge-hooks.toml": 'warn = ["scope"]\n'})
 
     def check():
         return repo.run(sys.executable, "-m", "forge_hooks", "check", env={"PYTHONPATH": str(installed)})
 
     assert check().code == 0
-    with open(installed / "forge_hooks/policy/consistency.py", "a") as rules:
-        rules.write("def inconsistencies(policy):\n    yield Problem(('id',), 'a new rule', 'follow it')\n")
-    assert "a new rule" in check().err
+    with open(installed / "forge_hooks" / file, "a") as rules:
+        rules.write(new_rule)
+    assert "policy-invalid" in check().err
 
 
 def test_a_state_folder_that_cannot_be_written_changes_nothing(tmp_path):

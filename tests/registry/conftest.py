@@ -22,6 +22,7 @@ def home(tmp_path, monkeypatch):
     folder = tmp_path / "home"
     folder.mkdir()
     monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)  # Otherwise pip's settings for the whole machine count.
     return folder
 
 

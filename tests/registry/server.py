@@ -23,14 +23,14 @@ class Request(NamedTuple):
 class Authority:
     """A certificate authority that signs for whichever host is asked for."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, has_key_usage=True):
         self._folder = folder
         self._key = ec.generate_private_key(ec.SECP256R1())
         self._lock = threading.Lock()
         self._context = cache(self._new_context)
         signs = x509.KeyUsage(False, False, False, False, False, True, False, False, False)
         self.file = folder / "authority.pem"
-        self.file.write_bytes(self._certificate("Test", x509.BasicConstraints(True, None), signs))
+        self.file.write_bytes(self._certificate("Test", x509.BasicConstraints(True, None), *[signs][:has_key_usage]))
 
     def context_for(self, host):
         with self._lock:

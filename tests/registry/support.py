@@ -4,12 +4,22 @@ import json
 from datetime import UTC, datetime, timedelta
 
 from forge_hooks.dependencies.reading import LockfileSet
-from forge_hooks.lockfiles.check import check_change, check_files
 from forge_hooks.lockfiles.registry_access import RegistryAccess
-from forge_hooks.lockfiles.verification import verification_for
 from forge_hooks.policy.load import load_policy
 from forge_hooks.registry.model import LockedPackage
-from tests.lockfiles.support import NO_LIST, NPM, codes, npm_lock, package, snapshot, sri, tarball
+from forge_hooks.registry.verification import verification_for
+from tests.lockfiles.support import (
+    NO_LIST,
+    NPM,
+    check_change,
+    check_files,
+    codes,
+    npm_lock,
+    package,
+    snapshot,
+    sri,
+    tarball,
+)
 
 OSV = "https://osv.example"
 HOSTS = ("npm", "index", "files", "crates", "proxy", "gems", "composer", "git")
@@ -26,9 +36,9 @@ def policy_text(verify="", lockfiles=ALLOW):
     return f"version = 1\n[lockfiles]\n{lockfiles}\n[lockfiles.verify]\n{verify}\n"
 
 
-def findings(files, verify="", lockfiles=ALLOW, *, before=None, strict=True):
+def findings(files, verify="", lockfiles=ALLOW, *, before=None, strict=True, warn=()):
     """Audit the files, or check the change from `before`. The two texts are the bodies of the policy's tables."""
-    policy = load_policy(policy_text(verify, lockfiles).encode()).lockfiles
+    policy = load_policy(f"warn = {json.dumps(warn)}\n{policy_text(verify, lockfiles)}".encode()).lockfiles
     verification = verification_for(policy, None, is_enforcing=strict)
     if before is None:
         return check_files(snapshot(files), None, policy, verification=verification).findings
@@ -83,5 +93,5 @@ def serve_osv(server, records, page_size=100):
 
 
 def osv_queries(server):
-    batches = (json.loads(request.body)["queries"] for request in server.requests if request.url.startswith(OSV))
+    batches = (json.loads(request.body)["queries"] for request in server.requests if request.body)
     return [(*query["package"].values(), query["version"]) for batch in batches for query in batch]

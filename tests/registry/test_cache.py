@@ -4,7 +4,8 @@ from contextlib import closing
 import pytest
 
 from forge_hooks.registry import cache
-from tests.lockfiles.support import sri
+from tests.lockfiles.support import NPM, sri
+from tests.registry.server import status
 from tests.registry.support import AGES, MALWARE, locking, publish, serve_osv, verdict
 
 
@@ -19,8 +20,12 @@ def file(server, home):
 
 def test_a_known_hash_and_date_are_not_requested_again(server, file):
     assert verdict(locking("alpha"), AGES) == ""
-    assert verdict(locking("alpha"), 'min_age = "52w"') == "version-too-new"
     assert server.urls == []
+
+
+def test_a_cached_date_counts_while_the_registry_fails(server, file):
+    server.pages[f"{NPM}/alpha"] = status(501)
+    assert verdict(locking("alpha"), 'min_age = "52w"') == "version-too-new"
 
 
 def test_a_cached_version_does_not_excuse_another_hash_or_registry(server, file):

@@ -2,15 +2,16 @@
 
 import gzip
 import json
+import ssl
 import time
 
 import pytest
 
-from forge_hooks.lockfiles import verification
-from forge_hooks.registry import client
+from forge_hooks.registry import client, verification
 from tests.lockfiles.support import EVIL, NPM, sri
-from tests.registry.server import endless, in_turn, stall, status
+from tests.registry.server import Authority, endless, in_turn, stall, status
 from tests.registry.support import findings, locking, npm_document, publish, verdict
+from tests.support import Repo
 
 ALPHA = f"{NPM}/alpha"
 
@@ -67,11 +68,29 @@ def test_a_faulty_reply_is_reported_with_its_cause(server, page, cause):
     assert set(server.urls) == {ALPHA}
 
 
-@pytest.mark.parametrize("page", [stall, endless(b" ", pause=0.05)], ids=["silent", "byte by byte"])
+def dripping(start, piece):
+    def serve(handler):
+        handler.wfile.write(start)
+        while not handler.server.stopping.wait(0.05):
+            handler.wfile.write(piece)
+
+    return serve
+
+
+NEVER_FINISHED = {
+    "silent": stall,
+    "byte by byte": endless(b" ", pause=0.05),
+    "a header": dripping(b"HTTP/1.1 200 OK\r\nServer: ", b"a"),
+    "100 Continue": dripping(b"", b"HTTP/1.1 100 Continue\r\n\r\n"),
+    "a chunk's size": dripping(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n", b"0"),
+}
+
+
+@pytest.mark.parametrize("page", NEVER_FINISHED.values(), ids=NEVER_FINISHED)
 def test_a_server_that_never_finishes_is_given_up(server, impatient, page):
     server.pages[ALPHA] = page
     (finding,) = findings(locking("alpha"))
-    assert finding.message.endswith("did not answer in time")
+    assert finding.message.endswith("npm.example did not answer in time")
 
 
 def test_a_hook_gives_up_early_with_a_warning_and_keeps_the_answers_that_it_has(server, monkeypatch):
@@ -86,6 +105,14 @@ def test_a_temporary_failure_is_retried_after_the_time_that_the_server_asks_for(
     server.pages[ALPHA] = in_turn(status(429, Retry_After=7), status(503), npm_document("alpha"))
     assert verdict(locking("alpha")) == ""
     assert (waits[0], len(server.urls)) == (7, 3)
+
+
+@pytest.mark.parametrize(("code", "seconds"), [(429, 30), (503, 3)])
+def test_a_busy_server_that_names_no_time_is_waited_for(server, monkeypatch, code, seconds):
+    waits = []
+    monkeypatch.setattr(time, "sleep", waits.append)
+    server.pages[ALPHA] = lambda handler: handler.reply(npm_document("alpha"), code if sum(waits) < seconds else 200)
+    assert verdict(locking("alpha")) == ""
 
 
 def test_a_server_that_is_down_is_not_asked_about_every_package(server):
@@ -108,6 +135,47 @@ def test_a_certificate_that_is_not_trusted_is_refused(server, monkeypatch):
     monkeypatch.delenv("SSL_CERT_FILE")
     (finding,) = findings(locking("alpha"))
     assert ("certificate is not trusted" in finding.message, server.urls) == (True, [])
+
+
+@pytest.mark.parametrize(
+    ("place", "text"),
+    [
+        ("NODE_EXTRA_CA_CERTS", "{}"),
+        ("REQUESTS_CA_BUNDLE", "{}"),
+        (".npmrc", "cafile={}\r\n"),
+        (".config/pip/pip.conf", "[global]\ncert = {}\n"),
+        (".cargo/config.toml", "http.cainfo = '{}'\n"),
+    ],
+)
+def test_an_authority_that_a_package_manager_trusts_is_trusted(server, home, monkeypatch, place, text):
+    publish(server, "alpha")
+    monkeypatch.delenv("SSL_CERT_FILE")
+    monkeypatch.delenv("PIP_CONFIG_FILE")
+    monkeypatch.setenv("PIP_CERT", str(home / "missing.pem"))
+    text = text.format(server.authority.file)
+    monkeypatch.setenv(place, text) if place.isupper() else Repo(home).write({place: text})
+    assert verdict(locking("alpha")) == ""
+
+
+def test_an_authority_in_the_repository_is_not_trusted(server, monkeypatch):
+    publish(server, "alpha")
+    monkeypatch.delenv("SSL_CERT_FILE")
+    monkeypatch.chdir(server.authority.file.parent)
+    monkeypatch.setenv("NODE_EXTRA_CA_CERTS", server.authority.file.name)
+    assert verdict(locking("alpha")) == "registry-unreachable"
+
+
+def test_an_authority_with_no_key_usage_is_accepted_despite_python_3_13s_flags(server, tmp_path, monkeypatch):
+    def strict_context(create=ssl.create_default_context):
+        context = create()
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", strict_context)
+    server.authority = Authority(tmp_path, has_key_usage=False)
+    monkeypatch.setenv("SSL_CERT_FILE", str(server.authority.file))
+    publish(server, "alpha")
+    assert verdict(locking("alpha")) == ""
 
 
 def test_no_proxy_is_respected(server, monkeypatch):

@@ -18,12 +18,15 @@ COMPOSER_LOGIN = '{"http-basic": {"composer.example": {"username": "me", "passwo
 # The ecosystem, files in the home folder, variables, and the header that its registry must get.
 STORES = [
     ("npm", {".npmrc": "//npm.example/:_authToken=secret\n"}, {}, "Bearer secret"),
+    ("npm", {".npmrc": "//npm.example/:_authToken=secret;for work\n"}, {}, "Bearer secret"),
     ("npm", {".npmrc": '\ufeff//npm.example/:_authToken = "${TOKEN}"\r\n'}, {"TOKEN": "secret"}, "Bearer secret"),
     ("npm", {".npmrc": "//npm.example/:username=me\n//npm.example/:_password=c2VjcmV0\n"}, {}, LOGIN),
     ("npm", {".yarnrc.yml": "npmRegistries:\n  //npm.example:\n    npmAuthToken: secret\n"}, {}, "Bearer secret"),
     ("npm", {".npmrc": "//npm.example/other/:_authToken=secret\n//files.example/:_authToken=secret\n"}, {}, None),
     ("npm", {".npmrc": "//npm.example:8443/:_authToken=secret\n_authToken=secret\n"}, {}, None),
     ("npm", {".yarnrc.yml": "npmAuthToken: secret\n"}, {"YARN_NPM_AUTH_TOKEN": "secret"}, None),
+    ("npm", {".yarnrc.yml": "npmRegistries:\n  //npm.example:\n    npmAuthIdent: me:secret\n"}, {}, LOGIN),
+    ("npm", {".yarnrc.yml": f"npmRegistryServer: {NPM}\nnpmAuthIdent: {LOGIN[6:]}\n"}, {}, LOGIN),
     ("python", {".netrc": NETRC.format("index")}, {}, LOGIN),
     ("python", {}, {"PIP_INDEX_URL": "https://me:secret@index.example/simple"}, LOGIN),
     (
@@ -38,6 +41,13 @@ STORES = [
     ("rubygems", {}, {"BUNDLE_GEMS__EXAMPLE": "me:secret"}, LOGIN),
     ("rubygems", {".bundle/config": 'BUNDLE_HTTPS://GEMS__EXAMPLE/: "me:secret"\n'}, {}, LOGIN),
     ("composer", {}, {"COMPOSER_AUTH": COMPOSER_LOGIN}, LOGIN),
+    (
+        "composer",
+        {},
+        {"COMPOSER_AUTH": COMPOSER_LOGIN.replace("http-basic", "gitlab-token").replace("password", "token")},
+        LOGIN,
+    ),
+    ("composer", {}, {"COMPOSER_AUTH": '{"gitlab-oauth": {"composer.example": {"token": "a"}}}'}, "Bearer a"),
     ("composer", {".composer/auth.json": '{"bearer": {"composer.example": "secret"}}'}, {}, "Bearer secret"),
 ]
 

@@ -1,5 +1,6 @@
 """When each command and hook asks the registries, and what a registry that does not answer means there."""
 
+import re
 import shlex
 import sys
 
@@ -12,6 +13,8 @@ from tests.registry.server import status
 from tests.registry.support import AGES, ALLOW, locking, policy_text, publish
 
 OFFLINE = {"FORGE_HOOKS_OFFLINE": "1"}
+# `verification` only decides whether to ask.
+REGISTRY_CODE = r"forge_hooks\.registry\.(?!verification)|urllib3|http\.client"
 NO_TABLE = f"version = 1\n[lockfiles]\n{ALLOW}\n"
 
 
@@ -32,7 +35,7 @@ def test_without_the_table_or_the_flag_nothing_is_imported_or_asked(server, repo
     result = repo.run(sys.executable, "-X", "importtime", "-m", "forge_hooks", "check")
     assert (result.code, server.urls) == (0, [])
     assert "forge_hooks.dependencies.formats.npm" in result.err
-    assert not [name for name in ("forge_hooks.registry", "urllib3", "http.client") if name in result.err]
+    assert not re.findall(REGISTRY_CODE, result.err)
     assert repo.check("--verify").codes() == {"package-not-found"}
     assert repo.forge("lockfiles", "--verify").refused("package-not-found")
 
@@ -41,7 +44,7 @@ def test_a_commit_that_changes_no_lockfile_imports_no_registry_code(project):
     project.commit(locking("made-up"))
     project.stage({"app.py": ""})
     result = project.run(sys.executable, "-X", "importtime", "-m", "forge_hooks", "check")
-    assert (result.code, "forge_hooks.registry" in result.err) == (0, False)
+    assert (result.code, re.findall(REGISTRY_CODE, result.err)) == (0, [])
 
 
 def test_a_clone_can_work_offline_but_the_server_still_asks(server, project, origin):
@@ -100,14 +103,6 @@ def test_the_api_takes_verify(project):
     assert [finding.code for finding in report.findings] == ["package-not-found"]
 
 
-def test_init_writes_both_ages_and_asks_nobody(server, repo):
-    repo.commit(locking("alpha"))
-    repo.forge_ok("init", "--verify")
-    assert ('min_age = "3d"' in repo.read("forge-hooks.toml"), server.urls) == (True, [])
-    publish(server, "alpha", {"1.0.0": 1})
-    assert repo.forge("lockfiles", "--format", "json").codes() == {"version-too-new", "package-too-new"}
-
-
 def test_doctor_names_an_exception_that_has_expired(repo):
     entry = 'except = [{package = "alpha", code = "version-too-new", reason = "fix", until = 2020-01-01}]\n'
     repo.commit({"forge-hooks.toml": NO_TABLE + entry})
@@ -133,3 +128,36 @@ def test_under_pre_commit_a_registry_that_fails_is_exit_3_only_in_ci(server, pro
     variables = {"PRE_COMMIT": "1", "PRE_COMMIT_FROM_REF": "HEAD~", "PRE_COMMIT_TO_REF": "HEAD"}
     assert project.forge("hook", "framework", env=variables).code == 0
     assert project.forge("hook", "framework", env=variables | {"CI": "true"}).code == 3
+
+
+def test_one_pasted_fix_with_an_end_date_covers_all_packages_that_are_too_new(server, project):
+    for name in ("alpha", "@acme/ui"):
+        publish(server, name, {"0.8.0": 100, "0.9.0": 50, "0.9.1-rc.1": 40, "0.9.2": 1, "1.0.0": 0, "2.0.0": 20})
+    project.stage(locking("alpha", "@acme/ui"))
+    (fix,) = [line for line in project.forge("check").out.splitlines() if "= fix:" in line]
+    assert all(part in fix for part in ("alpha 0.9.0", "@acme/ui 0.9.0", "min-release-age=3 in .npmrc", " --until 20"))
+    project.forge_ok(*shlex.split(fix.rpartition("forge-hooks ")[2]))
+    project.git("commit", "-m", "excuse", "forge-hooks.toml")
+    assert project.check().json["findings"] == []
+
+
+@pytest.mark.parametrize("files", [locking("alpha"), {"package.json": '{"dependencies": {"alpha": "^1"}}'}])
+def test_without_the_table_a_check_that_adds_packages_ends_with_not_verified(server, repo, files):
+    repo.commit({"forge-hooks.toml": NO_TABLE})
+    repo.stage(files)
+    assert repo.forge_ok("check").out.endswith("not verified\n")
+    repo.commit()
+    repo.stage({path: text + "\n" for path, text in files.items()})
+    assert ("not verified" in repo.forge_ok("check").out, server.urls) == (False, [])
+
+
+@pytest.mark.parametrize("env", [OFFLINE, {}])
+def test_a_commit_with_no_network_says_so_and_the_push_asks_again(server, project, origin, env):
+    project.git("push", "origin", "main")
+    project.forge_ok("install")
+    server.pages[f"{NPM}/made-up"] = status(501)
+    project.stage(locking("made-up"))
+    commit = project.try_git("commit", "-m", "on a train", env=env)
+    assert (commit.code, "new packages not verified" in commit.text) == (0, True)
+    server.pages.clear()
+    assert "error[package-not-found]" in project.try_git("push", "origin", "main").text

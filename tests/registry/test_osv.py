@@ -1,6 +1,7 @@
 import pytest
 
 from forge_hooks.registry import osv
+from tests.lockfiles.support import tarball
 from tests.registry.server import status
 from tests.registry.support import MALWARE, OSV, findings, locking, osv_queries, publish, serve_osv, verdict
 
@@ -60,3 +61,34 @@ def test_a_broken_netrc_is_named(server, home):
     publish(server, "alpha")
     (finding,) = findings(locking("alpha"), MALWARE)
     assert (finding.code, ".netrc cannot be read" in finding.message) == ("registry-unreachable", True)
+
+
+@pytest.mark.parametrize(
+    ("record", "advisory", "expected"),
+    [
+        ("GHSA-1", {"database_specific": {"cwe_ids": ["CWE-829", "CWE-506"]}}, "package-malicious"),
+        ("GHSA-1", {"database_specific": {"cwe_ids": ["CWE-79"]}, "summary": "A malicious user can..."}, ""),
+        ("RUSTSEC-1", {"affected": [{"database_specific": {"categories": ["malicious"]}}]}, "package-malicious"),
+        ("GHSA-1", status(500), "registry-unreachable"),
+    ],
+)
+def test_an_advisory_that_is_marked_as_malware_counts_whatever_its_id(server, record, advisory, expected):
+    serve_osv(server, {"alpha": [record]})
+    server.pages[f"{OSV}/v1/vulns/{record}"] = advisory
+    assert verdict(locking("alpha"), MALWARE) == expected
+
+
+@pytest.mark.parametrize("version", ["v1.0.0", "1.0.0+x", "=1.0.0"])
+def test_osv_gets_the_version_that_npm_would_install(server, version):
+    serve_osv(server, {})
+    verdict(locking("alpha", version=version, resolved=tarball("alpha")), MALWARE)
+    assert osv_queries(server) == [("npm", "alpha", "1.0.0")]
+
+
+def test_a_trial_period_for_sources_excuses_neither_malware_nor_age(server):
+    serve_osv(server, {"alpha": ["MAL-1"]})
+    publish(server, "alpha", {"1.0.0": 0})
+    policy = (f'{MALWARE}\nmin_age = "1d"', "allow = []")
+    assert (verdict(locking("alpha"), *policy), server.urls) == ("(not-verified) source-not-allowed", [])
+    expected = "package-malicious source-not-allowed version-too-new"
+    assert verdict(locking("alpha"), *policy, warn=["source-not-allowed"]) == expected

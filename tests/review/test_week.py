@@ -1,14 +1,11 @@
-"""A team's week against a real pre-receive hook, as docs/review-for-a-team.md describes it."""
+"""A team's week against a real pre-receive hook, as docs/review.md describes it."""
 
 import re
 import shlex
-import shutil
 from collections import Counter
 
-import pytest
-
 from tests.review.team import forge, lines
-from tests.support import PROGRAM, PROJECT, Repo, npm_lock
+from tests.support import Repo, npm_lock
 
 SETTINGS = """
 branches = ["main", "release/*"]
@@ -79,8 +76,7 @@ class Week:
         lead, dev, keys = self.lead, self.dev, self.keys
         lead.forge("reviewer", "add", "lead", keys / "lead.pub", "--email", "lead@corp.example")
         lead.forge("reviewer", "add", "dev", keys / "second.pub", "--email", "dev@corp.example", "--maintainer")
-        paths = ("--paths", "**/package.json", "--paths", "**/package-lock.json")
-        lead.forge("reviewer", "add", "upgrades", keys / "bot.pub", "--agent", *paths)
+        lead.forge("reviewer", "add", "upgrades", keys / "bot.pub", "--agent", "--upgrades")
         [policy] = lead.edited_policy('\nbranches = ["main"]', SETTINGS).values()
         lead.commit({"forge-hooks.toml": TRIAL + policy + NEW_PACKAGE_RULE}, "try review")
         lead.push("main")
@@ -99,11 +95,11 @@ class Week:
     def upgrades_by_the_bot(self):
         bot, lock = self.upgrades, npm_lock().replace("1.0.0", "1.1.0")
         bot.propose("renovate/alpha", {"package-lock.json": lock})
-        run_bot_recipe(bot.repo)
+        bot.forge("review", "upgrades")
         assert "approved by upgrades" in bot.push("HEAD:main")
 
         bot.propose("renovate/beta", {"package-lock.json": npm_lock(names=("alpha", "beta")).replace("1.0.0", "1.1.0")})
-        run_bot_recipe(bot.repo)
+        bot.forge("review", "upgrades")
         bot.push("HEAD:main", refused="review-missing")
         [screen] = self.lead.clear_inbox()
         assert "added  beta  1.1.0  new-package" in screen and "integrity" not in screen
@@ -165,7 +161,7 @@ class Week:
             ("habit", "unreviewed", []),
             ("enforce", "approved", ["dev"]),
             ("renovate/alpha", "approved", ["upgrades"]),
-            ("renovate/beta", "approved", ["lead", "upgrades"]),
+            ("renovate/beta", "approved", ["lead"]),
             ("Squashed commit of the following:", "approved", ["lead"]),
             ("feature", "approved", ["lead"]),
             ("outage", "overridden", ["lead"]),
@@ -177,18 +173,6 @@ class Week:
         auditor.forge("audit", "--target", "release/1")
 
 
-def run_bot_recipe(repo):
-    page = (PROJECT / "docs/review-for-a-team.md").read_text()
-    [script] = [block for block in re.findall(r"(?ms)^```sh\n(.*?)^```", page) if "renovate|dependabot" in block]
-    result = repo.run(
-        "sh",
-        "-ec",
-        f'forge_hooks() {{ {shlex.quote(PROGRAM)} "$@"; }}\n' + script.replace("forge-hooks ", "forge_hooks "),
-    )
-    assert result.code == 0 and "Published" in result.out, result
-
-
-@pytest.mark.skipif(not shutil.which("jq"), reason="the bot's recipe needs jq")
 def test_a_teams_week(tmp_path, keys):
     week = Week(tmp_path, keys)
     week.trial_period()
@@ -198,4 +182,4 @@ def test_a_teams_week(tmp_path, keys):
     week.outage()
     week.someone_leaves()
     week.audit()
-    assert week.typed == {"lead": 14, "dev": 5, "auditor": 3}
+    assert week.typed == {"lead": 14, "dev": 5, "auditor": 3, "upgrades": 2}

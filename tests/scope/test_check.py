@@ -4,9 +4,10 @@ import re
 
 import pytest
 
-from forge_hooks.policy.guards import GUARD_FILES
+from forge_hooks.policy.guards import CODEOWNERS_GLOBS, GUARD_FILES
+from forge_hooks.policy.limits import PathLimit, TaskScope
 from forge_hooks.policy.model import Role, ScopePolicy
-from forge_hooks.scope.classifier import Classifier, PathLimit, TaskScope
+from forge_hooks.scope.classifier import Classifier
 from tests.support import PROJECT, make_key
 
 SCOPE = ScopePolicy(
@@ -161,7 +162,7 @@ def test_a_folder_that_replaces_a_permitted_file_is_not_permitted(repo):
 
 
 def test_the_docs_list_the_guard_files():
-    rows = re.findall(r"(?m)^\| Guard files.*", (PROJECT / "docs/scope.md").read_text(encoding="utf-8"))
+    rows = re.findall(r"(?m)^\| Guard files.*", (PROJECT / "docs/scope-and-tasks.md").read_text(encoding="utf-8"))
     assert {name.rstrip("/") for name in re.findall(r"`(.*?)`", "".join(rows))} == {
-        glob.removesuffix("{,/}") for glob in GUARD_FILES
+        glob.removesuffix("{,/}") for glob in GUARD_FILES if glob not in CODEOWNERS_GLOBS
     }

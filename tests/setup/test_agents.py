@@ -3,20 +3,16 @@ import sys
 
 import pytest
 
+from forge_hooks.agents.adapters import adapter_class
 from forge_hooks.git.repository import Repository
 from forge_hooks.policy.agents import AGENTS
-from forge_hooks.setup.agent_health import agent_problems
-from forge_hooks.setup.agents import install_agent, uninstall_agents
+from forge_hooks.setup.agents import agent_problems, install_agent, uninstall_agents
 from tests.agents.support import FILES as PROJECT_FILES
 from tests.agents.support import call, stop
 from tests.support import Repo
 
 FILES = {name: agent.hooks_file for name, agent in AGENTS.items()}
 LOCAL_FILE = ".claude/settings.local.json"
-OLD_COMMAND = (
-    'env PATH="$(git -C "${CLAUDE_PROJECT_DIR:-.}" rev-parse --path-format=absolute --git-common-dir 2>/dev/null)'
-    '/forge-hooks/bin:$PATH" forge-hooks hook claude'
-)
 OTHER_SETTINGS = {
     "permissions": {"allow": ["Bash(ls:*)"]},
     "env": {"NAME": "Zoë"},
@@ -30,6 +26,7 @@ OTHER_SETTINGS = {
 @pytest.fixture(autouse=True)
 def _own_codex_settings(tmp_path, monkeypatch):
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
+    monkeypatch.setenv("HOME", str(tmp_path))
 
 
 def command_for(repo, agent, event=None):
@@ -122,6 +119,7 @@ def test_an_adapted_command_is_kept_and_uninstall_keeps_the_other_hook_in_its_gr
         ".claude/settings.json switches every hook off",
     ]
     project.forge_ok("install", "--agent", "claude")
+    handlers[0]["timeout"] = 3600
     assert json.loads(project.read(FILES["claude"]))["hooks"]["Stop"] == [{"hooks": handlers}]
     uninstall_agents(Repository(project.path))
     assert json.loads(project.read(FILES["claude"]))["hooks"] == {"Stop": [{"hooks": handlers[1:]}]}
@@ -159,19 +157,6 @@ def test_new_hooks_use_the_command_that_the_user_adapted(project):
     project.write({FILES["codex"]: json.dumps({"hooks": {"PreToolUse": [entry]}})})
     install_agent(Repository(project.path), "codex")
     assert command_for(project, "codex", "PostToolUse") == "uv run forge-hooks hook codex"
-
-
-def test_install_upgrades_the_commands_of_version_0_1(project):
-    install_agent(Repository(project.path), "claude")
-    current = json.loads(project.read(FILES["claude"]))
-    old = json.loads(project.read(FILES["claude"]))
-    del old["hooks"]["PostToolUse"], old["hooks"]["PostToolUseFailure"]
-    for event, middle in (("PreToolUse", ""), ("Stop", """ || grep -Eq '"stop_hook_active": ?true'""")):
-        old["hooks"][event][0]["hooks"][0]["command"] = f"{OLD_COMMAND}{middle} || exit 2"
-    project.write({FILES["claude"]: json.dumps(old), LOCAL_FILE: None})
-    assert problems(project) == []
-    assert install_agent(Repository(project.path), "claude")[0].startswith("Upgraded")
-    assert json.loads(project.read(FILES["claude"])) == json.loads(project.read(LOCAL_FILE)) == current
 
 
 def test_claude_code_also_gets_the_hooks_in_its_local_settings_which_git_ignores(project):
@@ -214,3 +199,31 @@ def test_comments_in_the_settings_of_gemini_are_read_and_never_lost(project):
         {FILES["gemini"]: '{/* off */ "hooksConfig": {"enabled": false},' + project.read(FILES["gemini"])[1:]}
     )
     assert [problem.fix for problem in problems(project)] == [f"remove hooksConfig.enabled from {FILES['gemini']}"]
+
+
+@pytest.mark.parametrize("agent", FILES)
+def test_install_widens_a_hook_that_ran_only_for_the_known_tools(project, agent):
+    install_agent(Repository(project.path), agent)
+    complete, older = (json.loads(project.read(FILES[agent])) for _ in range(2))
+    event, subscription = next(iter(adapter_class(agent).EVENTS.items()))
+    older["hooks"][event][0]["matcher"] = "|".join(subscription.tools)
+    project.write({FILES[agent]: json.dumps(older)})
+    assert problems(project) == [] and any("every tool" in one.message for one in problems(project, "warning"))
+    install_agent(Repository(project.path), agent)
+    assert json.loads(project.read(FILES[agent])) == complete
+
+
+@pytest.mark.parametrize(
+    ("agent", "off", "on"),
+    [
+        ("gemini", {"hooksConfig": {"enabled": False}}, {"hooksConfig": {"enabled": True}}),
+        ("claude", {"disableAllHooks": True}, {"disableAllHooks": False}),
+    ],
+)
+def test_the_users_settings_switch_hooks_off_unless_the_projects_override_them(project, tmp_path, agent, off, on):
+    install_agent(Repository(project.path), agent)
+    Repo(tmp_path).write({FILES[agent]: json.dumps(off)})
+    [problem] = problems(project)
+    assert str(tmp_path / FILES[agent]) in problem.fix
+    project.write({FILES[agent]: json.dumps(json.loads(project.read(FILES[agent])) | on)})
+    assert problems(project) == []

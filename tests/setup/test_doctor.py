@@ -1,9 +1,11 @@
+import os
 import sys
 
 import pytest
 
+from forge_hooks.policy.guards import CLIENT_HOOKS
 from tests.setup.support import put_hook
-from tests.support import PROGRAM, make_key
+from tests.support import PROGRAM, Repo, make_key
 
 FRAMEWORK = "repos:\n- repo: https://git.example/forge-hooks\n  rev: v1\n  hooks:\n  - id: forge-hooks\n"
 
@@ -66,7 +68,7 @@ def test_an_invalid_policy_is_reported_with_its_line(healthy):
 
 def test_the_fixes_lead_from_pre_commits_default_to_a_full_push_hook(repo, tmp_path, monkeypatch):
     monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "cache"))
-    repo.commit({"forge-hooks.toml": "", ".pre-commit-config.yaml": FRAMEWORK})
+    repo.commit({"forge-hooks.toml": "[lockfiles.verify]", ".pre-commit-config.yaml": FRAMEWORK})
     repo.run(sys.executable, "-m", "pre_commit", "install", "-t", "pre-commit", "-t", "pre-merge-commit")
     [finding] = doctor(repo).json["findings"]
     assert finding["code"] == "hook-missing" and "no pre-push hook" in finding["message"]
@@ -92,6 +94,24 @@ def test_under_husky_the_fix_is_one_that_husky_keeps(healthy):
     assert doctor(healthy).codes() == {"hook-missing"}
     apply_fixes(healthy)
     assert doctor(healthy).json["findings"] == []
+
+
+@pytest.mark.parametrize(
+    ("manifest", "script", "folder"),
+    [
+        ("package.json", "husky", ".husky"),
+        ("package.json", "is-ci || husky install && npm run build", ".husky"),
+        ("package.json", "node .husky/install.mjs", ".husky"),
+        ("web/package.json", "cd .. && husky web/.husky", "web/.husky"),
+    ],
+)
+def test_a_husky_that_has_not_run_yet_will_switch_the_hooks_off(healthy, manifest, script, folder):
+    healthy.write({manifest: f'{{"scripts": {{"prepare": "{script}"}}}}'})
+    assert "husky switches these hooks off" in healthy.forge_ok("init").out
+    assert doctor(healthy).codes("warning") == {"hook-broken"}
+    apply_fixes(healthy)
+    assert "forge-hooks hook pre-commit" in healthy.read(f"{folder}/pre-commit")
+    assert doctor(healthy).json["findings"] == [] and "husky switches" not in healthy.forge_ok("install").out
 
 
 def test_a_lefthook_push_hook_without_standard_input_is_broken(healthy):
@@ -138,3 +158,38 @@ def test_pre_commit_install_is_not_suggested_where_it_would_refuse(healthy):
     healthy.write({".pre-commit-config.yaml": FRAMEWORK})
     healthy.git("config", "core.hooksPath", ".githooks")
     assert {finding["fix"] for finding in doctor(healthy).json["findings"]} == {"forge-hooks install"}
+
+
+def test_hooks_in_gits_settings_count_if_that_git_runs_them(healthy, monkeypatch):
+    if folder := os.environ.get("NEW_GIT_FOLDER"):
+        monkeypatch.setenv("PATH", folder, prepend=os.pathsep)
+    healthy.forge_ok("uninstall")
+    for name in CLIENT_HOOKS:
+        healthy.git("config", f"hook.forge-{name}.command", f"{PROGRAM} hook {name}")
+        healthy.git("config", f"hook.forge-{name}.event", name)
+    git_runs_them = "forge-hooks" in healthy.try_git("commit", "--allow-empty", "-m", "empty").text
+    assert doctor(healthy).codes() == (set() if git_runs_them else {"hook-missing"})
+    healthy.git("config", "hook.forge-pre-push.enabled", "false")
+    assert doctor(healthy).codes() == {"hook-missing"}
+
+
+@pytest.mark.parametrize("hash_name", ["sha1", "sha256"])
+def test_a_server_whose_git_wants_bare_repositories_named(tmp_path, hash_name):
+    server = Repo.create(tmp_path / "server.git", "--bare", f"--object-format={hash_name}")
+    server.git("config", "core.hooksPath", "own-hooks")
+    explicit = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "safe.bareRepository", "GIT_CONFIG_VALUE_0": "explicit"}
+    if (result := server.forge("install", "--server", env=explicit)).code:
+        assert "GIT_DIR=." in result.text
+        server.forge_ok("install", "--server", env=explicit | {"GIT_DIR": "."})
+    assert (server.path / "own-hooks" / "pre-receive").exists()
+
+
+def test_a_linked_work_tree_with_a_hooks_folder_of_its_own_is_named(healthy, tmp_path):
+    healthy.git("worktree", "add", tmp_path / "second")
+    assert doctor(healthy).json["findings"] == []
+    healthy.git("config", "core.hooksPath", ".githooks")
+    healthy.forge_ok("install")
+    [finding] = doctor(healthy).json["findings"]
+    assert str(tmp_path / "second") in finding["message"]
+    apply_fixes(healthy)
+    assert doctor(healthy).json["findings"] == []

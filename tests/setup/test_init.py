@@ -1,36 +1,47 @@
 """`forge-hooks init` and `forge-hooks allow`."""
 
 import os
-import tomllib
 from pathlib import Path
 
 import pytest
+import tomli
 
 from tests.support import PROGRAM, make_key, npm_lock
 
 
 def allowed(repo):
-    return tomllib.loads((repo.path / "forge-hooks.toml").read_text("utf-8-sig"))["lockfiles"]["allow"]
+    return tomli.loads((repo.path / "forge-hooks.toml").read_text("utf-8-sig"))["lockfiles"]["allow"]
 
 
 def test_init_learns_the_secure_sources_and_installs(repo):
     insecure = npm_lock("old.example").replace("https:", "http:")
     repo.write({"package-lock.json": npm_lock(names=["alpha", "beta"]), "old/package-lock.json": insecure})
-    output = repo.forge_ok("init", cwd="old").out
+    output = repo.forge_ok("init", "--offline", cwd="old").out
     assert "https://npm.corp.example/  2 packages, now allowed" in output and "1 package, not secure" in output
     assert allowed(repo) == ["https://npm.corp.example/"]
     assert repo.try_commit().refused("source-insecure")
     assert repo.try_commit({"old/package-lock.json": None}).code == 0
 
 
-def test_init_never_replaces_a_policy(repo):
+def test_init_adds_the_sources_that_an_existing_list_lacks(repo):
+    policy = 'version = 1\n[lockfiles]\nallow = ["npm.corp.example"]\nignore = ["old"]\n'
+    repo.write({"forge-hooks.toml": policy, "package-lock.json": npm_lock()})
+    repo.write({f"{name}/package-lock.json": npm_lock(f"{name}.example") for name in ("new", "old", "fixtures")})
+    assert "https://new.example/  1 package, now allowed" in repo.forge_ok("init", "--no-install").out
+    assert allowed(repo) == ["npm.corp.example", "https://new.example/"]
+    assert "was not changed" in repo.forge_ok("init", "--no-install").out
+
+
+def test_init_only_adds_the_missing_sources_to_a_policy(repo):
     repo.forge_ok("init", "--no-install")
     assert not (repo.path / ".git/hooks/pre-commit").exists()
     first = repo.read("forge-hooks.toml")
-    assert len(tomllib.loads(first)["id"]) == 32
+    assert len(tomli.loads(first)["id"]) == 32
     repo.write({"package-lock.json": npm_lock()})
     repo.forge_ok("init")
-    assert repo.read("forge-hooks.toml") == first and (repo.path / ".git/hooks/pre-commit").exists()
+    expected = tomli.loads(first)
+    expected["lockfiles"]["allow"] = ["https://npm.corp.example/"]
+    assert tomli.loads(repo.read("forge-hooks.toml")) == expected and (repo.path / ".git/hooks/pre-commit").exists()
 
 
 @pytest.mark.parametrize(

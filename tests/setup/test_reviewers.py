@@ -163,3 +163,20 @@ def test_without_self_approval_emails_are_needed_and_the_last_maintainer_is_warn
     assert "add: --email" in add(repo, keys, "second").err
     assert "other than its author" in add(repo, keys, "second", "--email", "s@corp.example", "--maintainer").out
     assert "lead is now the only maintainer" in forge(repo, "reviewer", "remove", "second").err
+
+
+@pytest.mark.parametrize(
+    ("comment", "flags", "emails"),
+    [
+        ("lead@corp.example\r", (), ("lead@corp.example",)),
+        ("Lead <lead@corp.example> at work", (), ("lead@corp.example",)),
+        ("lead@corp.example", ("--email", "other@corp.example"), ("other@corp.example",)),
+        ("lead@laptop", (), ()),
+        ("lead@Laptop.local", (), ()),
+    ],
+)
+def test_the_address_comes_from_the_keys_comment(repo, keys, comment, flags, emails):
+    kind, data, _ = (keys / "lead.pub").read_text().split()
+    result = forge(repo, "reviewer", "add", "lead", "-", *flags, stdin=f"{kind} {data} {comment}\n".encode())
+    assert policy_of(repo).reviewers[0].emails == emails
+    assert ("lead has no address" in result.err) == (not emails)

@@ -74,9 +74,10 @@ def test_a_refused_merge_on_gitea_names_the_request_since_no_clone_has_its_commi
     assert f"review approve --pr {shown} --target main" in result.text, result
 
 
-def test_a_shim_in_the_place_of_giteas_script_is_reported_and_moved(committed, gitea):
+def test_a_shim_in_the_place_of_giteas_script_is_reported_and_can_be_installed_again(committed, gitea):
     install_shim(gitea.path / "hooks", "pre-receive")
-    assert problems(gitea) == {"hook-broken"}
+    assert problems(gitea) == {"hook-missing"}
+    gitea.forge_ok("uninstall")
     gitea.forge_ok("install", "--server")
     assert gitea.read("hooks/pre-receive") == GITEA_SCRIPT
     assert push_secret(committed, gitea).text.count("error[path-forbidden]") == 1

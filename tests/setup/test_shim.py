@@ -51,6 +51,22 @@ def test_an_earlier_hook_that_reads_its_own_name_keeps_it(committed):
     assert "I am pre-commit." in committed.try_commit({"a": "a"}).text
 
 
+def test_an_earlier_program_that_acts_by_its_own_name_still_refuses(committed):
+    program = "import os, sys\nsys.exit('lint failed' if os.path.basename(sys.argv[0]) == 'pre-commit' else 0)\n"
+    put_hook(committed, ".git/hooks/pre-commit", f"#!{sys.executable}\n{program}")
+    assert "seems to depend" not in committed.forge_ok("install").out
+    result = committed.try_commit({"a": "a"})
+    assert result.code and "lint failed" in result.text
+
+
+def test_an_earlier_program_that_looks_beside_itself_stays_in_its_folder(committed):
+    program = "import os, sys\nprint(open(os.path.dirname(sys.argv[0]) + '/rules').read())\n"
+    put_hook(committed, ".git/hooks/pre-commit", f"#!{sys.executable}\n{program}")
+    committed.write({".git/hooks/rules": "my rules"})
+    committed.forge_ok("install")
+    assert "my rules" in committed.try_commit({"a": "a"}).text
+
+
 def test_an_earlier_link_to_a_dispatcher_still_runs_the_right_script(committed):
     put_hook(committed, "tools/dispatch", '#!/bin/sh\nexec "$(dirname "$(readlink -f "$0")")/$(basename "$0").sh"\n')
     put_hook(committed, "tools/pre-commit.sh", "#!/bin/sh\necho linted; exit 1\n")

@@ -50,13 +50,26 @@ def test_reverting_an_uncommitted_edit_counts_as_a_change(project):
 
 def test_same_size_and_time_edit_is_seen_with_a_warm_cache(project):
     project.write({"README.md": "mine 1\n"})
-    cache_new_files = "import forge_hooks.tasks.snapshot.hashing as h; h._CLOCK_RESOLUTION_NS = 0"
+    cache_new_files = "import forge_hooks.tasks.snapshot.stat_cache as h; h._CLOCK_RESOLUTION_NS = 0"
     assert project.patched(cache_new_files, "start", "t", "--scope", "src").code == 0
     assert "README.md" in (project.state / "stat-cache.json").read_text()
     before = (project.path / "README.md").stat()
     project.write({"README.md": "mine 2\n"})
     os.utime(project.path / "README.md", ns=(before.st_atime_ns, before.st_mtime_ns))
     assert split(project.finish()) == {"out_of_scope": ["README.md"]}
+
+
+@pytest.mark.parametrize(
+    "script", ["true", "chmod +x docs/guide.md", "mv docs/guide.md docs/a; echo 1 >docs/b", "ln -sf b docs/link"]
+)
+def test_the_cache_changes_no_verdict(project, script):
+    project.sh("ln -s guide.md docs/link; git add docs; echo mine >docs/draft")
+    cache_new_files = "import forge_hooks.tasks.snapshot.stat_cache as h; h._CLOCK_RESOLUTION_NS = 0"
+    assert project.patched(cache_new_files, "start", "t", "--scope", "src").code == 0
+    project.sh(script)
+    with_cache = split(project.status())
+    (project.state / "stat-cache.json").unlink()
+    assert with_cache == split(project.status()) and bool(with_cache) == (script != "true")
 
 
 def test_an_environment_file_is_reported_and_does_not_fail_the_run(project):

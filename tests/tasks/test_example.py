@@ -1,4 +1,4 @@
-"""The worked example in docs/tasks.md prints what the page says it does."""
+"""The worked example in docs/scope-and-tasks.md prints what the page says it does."""
 
 import os
 import re
@@ -8,7 +8,8 @@ from tests.support import PROGRAM, PROJECT
 
 
 def test_the_worked_example(repo):
-    example = (PROJECT / "docs/tasks.md").read_text(encoding="utf-8").split("\n## ")[1]
+    page = (PROJECT / "docs/scope-and-tasks.md").read_text(encoding="utf-8")
+    example = page.partition("\n## Tasks\n")[2].partition("\n## ")[0]
     repo.commit({"forge-hooks.toml": re.search(r"```toml\n(.*?)```", example, re.DOTALL)[1], "README.md": "readme\n"})
     steps = re.findall(r"(?m)^\$ (.*)\n((?:[^$`].*\n)*)", example)
     env = {"PATH": f"{Path(PROGRAM).parent}{os.pathsep}{os.environ['PATH']}"}

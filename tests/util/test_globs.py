@@ -1,8 +1,9 @@
+import random
 import unicodedata
 
 import pytest
 
-from forge_hooks.util.globs import Globs
+from forge_hooks.util.globs import GlobLists, Globs
 
 
 @pytest.mark.parametrize(
@@ -93,3 +94,36 @@ def test_a_loosening_pattern_for_a_file_does_not_cover_a_folder_of_that_name():
     forbidden = Globs(["**/.env*", "!.env.example", "NEWS"])
     paths = [".env.example", ".env.example/.env", "NEWS/a.py"]
     assert [path for path in paths if forbidden.restricts(path, is_file_name=is_file_name)] == paths[1:]
+
+
+@pytest.mark.parametrize("count", [5, 400])
+def test_many_lists_agree_with_each_list_alone(count):
+    rng = random.Random(count)
+
+    def text(parts):
+        return "".join(rng.choices(parts, k=rng.randint(1, 5)))
+
+    pieces = ["a", "B", "cd", "\u00c9", "e\u0301", "/", "/", "*", "**", "**/", "?", "{a,cd/}", "{", "!", "./"]
+    lists = [tuple(text(pieces) for _ in range(rng.randint(0, 3))) for _ in range(count)]
+    together, alone = GlobLists(lists), [Globs(each, ignore_case=True) for each in lists]
+    for _ in range(200):
+        path, is_link = (
+            "/".join(text(["A", "b", "cd", "\u00e9"])[:3] for _ in range(rng.randint(1, 3))),
+            rng.random() < 0.2,
+        )
+        expected = [index for index, globs in enumerate(alone) if globs.restricts(path, is_link=is_link)]
+        assert together.restricting(path, is_link=is_link) == expected
+
+
+@pytest.mark.parametrize("ignore_case", [False, True])
+def test_a_folder_matches_as_each_of_its_paths_does(ignore_case):
+    rng = random.Random(1)
+    pieces = ["a", "B", "cd", "\u00c9", "e\u0301", "/", "*", "**", "**/", "?", "{a,cd/}", "{", ",", "}", "!", "./", "."]
+    matched = 0
+    for _ in range(1000):
+        patterns = ["".join(rng.choices(pieces, k=rng.randint(0, 5))) for _ in range(rng.randint(1, 2))]
+        globs, folder = Globs(patterns, ignore_case=ignore_case), rng.choice(["", "a/", "cd/B/"])
+        paths = [folder + "".join(rng.choices(["a", "B", "b", "cd", "\u00e9", "."], k=2)) for _ in range(2)]
+        assert globs.matching(paths) == list(filter(globs.matches, paths)), patterns
+        matched += bool(globs.matching(paths))
+    assert matched > 50

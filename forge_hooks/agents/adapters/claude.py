@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from forge_hooks.agents.adapters.protocol import BLOCK, Adapter, Reply, Subscription, ToolKind
+from forge_hooks.agents.adapters.protocol import BLOCK, EVERY_TOOL, Adapter, HookReply, Subscription, ToolKind
 
 _SHELLS = ("Bash", "PowerShell")
 
@@ -15,7 +15,7 @@ class ClaudeCode(Adapter):
         **dict.fromkeys(("write", "edit", "multiedit", "notebookedit"), "edit"),
     }
     EVENTS: ClassVar[Mapping[str, Subscription]] = {
-        "PreToolUse": Subscription("before", (*_SHELLS, "Edit", "MultiEdit", "Write", "NotebookEdit")),
+        "PreToolUse": Subscription("before", (*_SHELLS, "Edit", "MultiEdit", "Write", "NotebookEdit"), EVERY_TOOL),
         "PostToolUse": Subscription("after", _SHELLS),
         "PostToolUseFailure": Subscription("after", _SHELLS),
         "Stop": Subscription("stop"),
@@ -39,8 +39,8 @@ class ClaudeCode(Adapter):
             output = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason}
         return {"hookSpecificOutput": output}
 
-    def refuse_by_exit_code(self, reason: str) -> Reply:
-        return self.refuse(reason) if self.is_last_stop else Reply(BLOCK, None, reason)
+    def refuse_by_exit_code(self, reason: str) -> HookReply:
+        return self.refuse(reason) if self.is_last_stop else HookReply(BLOCK, None, reason)
 
 
 ADAPTER = ClaudeCode

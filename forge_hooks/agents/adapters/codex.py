@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from forge_hooks.agents.adapters.claude import ClaudeCode
-from forge_hooks.agents.adapters.protocol import Subscription, ToolKind
+from forge_hooks.agents.adapters.protocol import EVERY_TOOL, Subscription, ToolKind
 
 
 class Codex(ClaudeCode):
@@ -14,7 +14,7 @@ class Codex(ClaudeCode):
         "applypatch": "patch",
     }
     EVENTS: ClassVar[Mapping[str, Subscription]] = {
-        "PreToolUse": Subscription("before", ("Bash", "apply_patch")),
+        "PreToolUse": Subscription("before", ("Bash", "apply_patch"), EVERY_TOOL),
         "PostToolUse": Subscription("after", ("Bash",)),
         "Stop": Subscription("stop"),
     }

@@ -1,13 +1,20 @@
 """Cursor's hooks. It expects JSON in reply to every event, and may have several project folders open."""
 
-import os
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
 from forge_hooks.agents.adapters.claude import ClaudeCode
-from forge_hooks.agents.adapters.protocol import BLOCK, Adapter, Call, Reply, Subscription, ToolKind, script_in
+from forge_hooks.agents.adapters.protocol import (
+    BLOCK,
+    Adapter,
+    Call,
+    HookReply,
+    Subscription,
+    TimeLimit,
+    ToolKind,
+    script_in,
+)
 
 
 class Cursor(Adapter):
@@ -19,20 +26,21 @@ class Cursor(Adapter):
         "applypatch": "patch",
     }
     EVENTS: ClassVar[Mapping[str, Subscription]] = {
-        "preToolUse": Subscription("before", ("Write", "StrReplace", "Delete", "EditNotebook")),
+        "preToolUse": Subscription("before", ("Write", "StrReplace", "Delete", "EditNotebook"), "MCP:.*"),
         "beforeShellExecution": Subscription("before"),
         "postToolUse": Subscription("after", ("Shell",)),
         "stop": Subscription("stop"),
     }
     REQUIRED_SETTINGS: ClassVar[Mapping[str, object]] = {"version": 1}
     REFUSES_BY_EXIT_CODE = True
+    TIME_LIMIT = TimeLimit(30)  # Its default depends on the platform, so this is a low guess.
     SESSION_FIELD = "conversation_id"
     TURN_FIELD = "generation_id"
 
     @classmethod
     def settings_entry(cls, subscription: Subscription, command: str) -> dict[str, Any]:
         on_failure = {"failClosed": True} if subscription.stage == "before" else {}
-        return {"command": command, **subscription.matcher, **on_failure}
+        return {"command": command, **subscription.matcher, **on_failure, **cls.time_setting(subscription.stage)}
 
     @property
     def may_send_back(self) -> bool:
@@ -52,13 +60,8 @@ class Cursor(Adapter):
             return Call(self.folders[0], script=script_in(self.fields.get("command")))
         return super().call()
 
-    def path_in(self, value: object, field: str) -> str:
-        path = super().path_in(value, field)
-        # Cursor spells a Windows path as /C:/work.
-        return re.sub(r"^/(?=[A-Za-z]:)", "", path) if os.name == "nt" else path
-
-    def allow(self) -> Reply:
-        return Reply(output={} if self.stage in ("stop", "after") else {"permission": "allow"})
+    def allow(self) -> HookReply:
+        return HookReply(output={} if self.stage in ("stop", "after") else {"permission": "allow"})
 
     def refusal(self, reason: str) -> dict[str, Any]:
         if self.stage == "after":
@@ -69,10 +72,10 @@ class Cursor(Adapter):
             return ClaudeCode(self.fields).refusal(reason)
         return {"followup_message": reason} if self.may_send_back else {}
 
-    def refuse_by_exit_code(self, reason: str) -> Reply:
+    def refuse_by_exit_code(self, reason: str) -> HookReply:
         if self._is_claude_code_stop:
             return ClaudeCode(self.fields).refuse_by_exit_code(reason)
-        return Reply(0 if self.stage in ("stop", "after") else BLOCK, self.refusal(reason), reason)
+        return HookReply(0 if self.stage in ("stop", "after") else BLOCK, self.refusal(reason), reason)
 
     @property
     def _is_claude_code_stop(self) -> bool:

@@ -3,16 +3,17 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from forge_hooks.agents.adapters.protocol import Adapter, Subscription, ToolKind
+from forge_hooks.agents.adapters.protocol import EVERY_TOOL, Adapter, Subscription, TimeLimit, ToolKind
 
 
 class Gemini(Adapter):
     TOOLS: ClassVar[Mapping[str, ToolKind]] = {"runshellcommand": "shell", "writefile": "edit", "replace": "edit"}
     EVENTS: ClassVar[Mapping[str, Subscription]] = {
-        "BeforeTool": Subscription("before", ("run_shell_command", "write_file", "replace")),
+        "BeforeTool": Subscription("before", ("run_shell_command", "write_file", "replace"), EVERY_TOOL),
         "AfterTool": Subscription("after", ("run_shell_command",)),
         "AfterAgent": Subscription("stop"),
     }
+    TIME_LIMIT = TimeLimit(60, units_per_second=1000)
     INSTALL_NOTE = "Gemini CLI runs them only if you start it in this folder, and trust the folder."
 
     @classmethod

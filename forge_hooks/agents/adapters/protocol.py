@@ -7,21 +7,24 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple
 
-from forge_hooks.agents.actions import Write, file_in, patch_writes
+from forge_hooks.agents.actions import FOLDER_FIELDS, Write, file_in, native_path, patch_writes
 from forge_hooks.errors import UPGRADE_FIX, CannotCheckError
 
 BLOCK = 2
 """The exit code with which a hook refuses."""
+
+STOP_SECONDS = 3600
+"""The time that the installed settings give the stop hook, which runs a task's checks."""
+EVERY_TOOL = ".*"
 
 Stage = Literal["before", "after", "stop"]
 ToolKind = Literal["shell", "powershell", "edit", "delete", "patch"]
 
 _STOP_EVENTS = ("stop", "subagentstop", "agentstop", "afteragent")
 _PATH_FIELDS = ("file_path", "notebook_path", "path", "target_file", "target_notebook")
-_FOLDER_FIELDS = ("working_directory", "workdir", "cwd", "dir_path")
 
 
-class Reply(NamedTuple):
+class HookReply(NamedTuple):
     """The hook's answer to the agent."""
 
     exit_code: int = 0
@@ -44,11 +47,22 @@ class Subscription(NamedTuple):
 
     stage: Stage
     tools: tuple[str, ...] = ()
-    """The tools that the hook is limited to. Empty for an event that is not about a tool."""
+    """The tools that the hook must be called for. Empty for an event that is not about a tool."""
+    others: str = ""
+    """A pattern for the tools that it is installed for as well."""
 
     @property
     def matcher(self) -> dict[str, str]:
-        return {"matcher": "|".join(self.tools)} if self.tools else {}
+        is_limited = self.tools and self.others != EVERY_TOOL
+        return {"matcher": "|".join(filter(None, (*self.tools, self.others)))} if is_limited else {}
+
+
+class TimeLimit(NamedTuple):
+    """How an agent's settings say how long it waits for a hook."""
+
+    default_seconds: int
+    key: str = "timeout"
+    units_per_second: int = 1
 
 
 class Adapter(ABC):
@@ -69,6 +83,7 @@ class Adapter(ABC):
     """Its commands run in a sandbox in which they cannot write to the git directory."""
     INSTALL_NOTE: ClassVar[str | None] = None
     """What `install --agent` tells the user to do next."""
+    TIME_LIMIT: ClassVar[TimeLimit] = TimeLimit(600)
     SESSION_FIELD: ClassVar[str] = "session_id"
     TURN_FIELD: ClassVar[str | None] = None
     """The event field that changes with each prompt from the user."""
@@ -85,25 +100,37 @@ class Adapter(ABC):
     @classmethod
     def settings_entry(cls, subscription: Subscription, command: str) -> dict[str, Any]:
         """The item that runs `command`, for the event's list under `hooks`."""
-        return {**subscription.matcher, "hooks": [{"type": "command", "command": command}]}
+        return {
+            **subscription.matcher,
+            "hooks": [{"type": "command", "command": command, **cls.time_setting(subscription.stage)}],
+        }
+
+    @classmethod
+    def time_setting(cls, stage: Stage) -> dict[str, int]:
+        return {cls.TIME_LIMIT.key: STOP_SECONDS * cls.TIME_LIMIT.units_per_second} if stage == "stop" else {}
 
     @classmethod
     def disabling_setting(cls, settings: dict[str, Any]) -> str | None:
         """The name of a setting in this settings file that switches every hook off."""
         return "disableAllHooks" if settings.get("disableAllHooks") else None
 
-    def allow(self) -> Reply:
-        return Reply()
+    def allow(self) -> HookReply:
+        return HookReply()
 
     @abstractmethod
     def refusal(self, reason: str) -> dict[str, Any]:
         """The JSON that refuses this event."""
 
-    def refuse(self, reason: str) -> Reply:
-        return Reply(0, self.refusal(reason), reason)
+    def refuse(self, reason: str) -> HookReply:
+        return HookReply(0, self.refusal(reason), reason)
 
-    def refuse_by_exit_code(self, reason: str) -> Reply:
-        return Reply(0 if self.is_last_stop else BLOCK, self.refusal(reason), reason)
+    def notify(self, text: str) -> HookReply:
+        """Let the agent stop, and show the text to the user."""
+        self.fields["stop_hook_active"] = True
+        return self.refuse(text)
+
+    def refuse_by_exit_code(self, reason: str) -> HookReply:
+        return HookReply(0 if self.is_last_stop else BLOCK, self.refusal(reason), reason)
 
     @property
     def stage(self) -> Stage | None:
@@ -154,20 +181,37 @@ class Adapter(ABC):
     def project_folders(self) -> list[Path]:
         """Where the agent was started, if it says so. `folders` no longer shows that after a `cd`."""
         folder = self.PROJECT_VARIABLE and os.environ.get(self.PROJECT_VARIABLE)
-        return [Path(folder)] if folder else []
+        return [Path(native_path(folder))] if folder else []
+
+    @property
+    def all_folders(self) -> list[Path]:
+        return [*self.folders, *self.project_folders]
+
+    @property
+    def is_known_command(self) -> bool:
+        """Whether this is about a shell tool, whose start and end the installed hooks both hear of."""
+        return (
+            self._kind_of(str(self.fields.get("tool_name", ""))) in ("shell", "powershell")
+            or "tool_name" not in self.fields
+        )
+
+    def _kind_of(self, tool: str) -> ToolKind | None:
+        return self.TOOLS.get(tool.lower().replace("_", ""))
 
     def call(self) -> Call:
-        """The tool call of a `before` event. It is empty for a tool that writes nothing."""
+        """The event's tool call. It is empty for a tool that writes nothing."""
         folder, name = self.folders[0], text_in(self.fields.get("tool_name"), "tool_name")
-        kind = self.TOOLS.get(name.lower().replace("_", ""))
+        kind, tool_input = self._kind_of(name), self.fields.get("tool_input")
         if kind is None:
-            return Call(folder)
-        tool_input = self.fields.get("tool_input")
+            from forge_hooks.agents.adapters.other_tools import effects_of
+
+            folder, writes, commands = effects_of(name, tool_input, folder)
+            return Call(folder, writes, "\n".join(map(script_in, commands)))
         if isinstance(tool_input, str):
             kind, tool_input = _input_from_text(kind, tool_input)
         if not isinstance(tool_input, dict):
             raise unreadable_event(f"the {name} call has no tool_input object")
-        if subfolder := next(filter(None, map(tool_input.get, _FOLDER_FIELDS)), None):
+        if subfolder := next(filter(None, map(tool_input.get, FOLDER_FIELDS)), None):
             folder /= self.path_in(subfolder, "the call's folder")
         if kind in ("shell", "powershell"):
             script = script_in(tool_input.get("command", tool_input.get("cmd")))
@@ -186,7 +230,7 @@ class Adapter(ABC):
         """A field's value as a path of this system."""
         if "\0" in (path := text_in(value, field)):
             raise unreadable_event(f"{field} contains a null character")
-        return path
+        return native_path(path)
 
 
 def _input_from_text(kind: ToolKind, text: str) -> tuple[ToolKind, object]:

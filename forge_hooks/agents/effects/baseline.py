@@ -6,16 +6,18 @@ It is read around every command, so this module imports no git code.
 import json
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from forge_hooks.git.disk import stamp_of
 from forge_hooks.git.locate import STATE_FOLDER, WorkTreeLocation
 
-BASELINE_VERSION = 1
+BASELINE_VERSION = 2
 
 _SECONDS_KEPT = 7 * 24 * 3600
 
-FileKind = Literal["policy", "settings", "hook", "task", "forbidden"]
+FileKind = Literal["policy", "settings", "hook", "task", "forbidden", "credentials"]
 
 
 class WatchedFile(NamedTuple):
@@ -31,7 +33,7 @@ class WatchedFile(NamedTuple):
     """It is a hook that forge-hooks, a hook manager or Git LFS wrote."""
 
 
-class Snapshot(NamedTuple):
+class WatchedState(NamedTuple):
     """Everything that an agent's commands must leave as it is."""
 
     files: dict[str, WatchedFile]
@@ -41,29 +43,31 @@ class Snapshot(NamedTuple):
     """A digest of the `[hook]` sections of git's settings."""
     commits: list[str]
     """The commits that had been made in this work tree."""
-    forbidden_patterns: list[str]
+    forbidden: list[str]
+    salt: str
+    """The key of the files' digests. A plain hash of a file that has a secret could be looked up."""
 
 
 class Stamps(NamedTuple):
     """File times and sizes from the last comparison. While they are unchanged, another is not needed."""
 
-    files: dict[str, str]
+    file_stamps: dict[str, str]
     """By absolute path."""
-    folders: dict[str, str]
+    folder_stamps: dict[str, str]
     """Folders in which a forbidden file may appear, as prefixes such as "" and `src/`."""
     subfolders: list[str]
     """The subfolders that those folders had, whether or not they are searched."""
 
     @property
     def any_file_changed(self) -> bool:
-        return any(stamp_of(path) != stamp for path, stamp in self.files.items())
+        return any(stamp_of(path) != stamp for path, stamp in self.file_stamps.items())
 
 
 class Baseline(NamedTuple):
-    """The snapshot from the start of a turn, and what the last comparison with it showed."""
+    """The watched state from the start of a turn, and what the last comparison with it showed."""
 
     turn: str
-    snapshot: Snapshot
+    watched: WatchedState
     stamps: Stamps
     reported: list[str]
     """The differences that the agent has been told about and has not undone."""
@@ -71,13 +75,9 @@ class Baseline(NamedTuple):
     """The changed files that `git restore` would put back as they were."""
 
 
-def stamp_of(path: str | Path) -> str:
-    """The metadata that any write changes, as text. Empty if the path does not exist."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        return ""
-    return f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size} {status.st_mode} {status.st_ino}"
+def session_file(location: WorkTreeLocation, session: str, suffix: str) -> Path:
+    name = "session-" + re.sub(r"[^A-Za-z0-9-]", "_", session[:100])
+    return location.git_dir / STATE_FOLDER / "agents" / f"{name}{suffix}"
 
 
 class BaselineFile:
@@ -85,11 +85,14 @@ class BaselineFile:
 
     def __init__(self, location: WorkTreeLocation, session: str) -> None:
         self.location = location
-        name = "session-" + re.sub(r"[^A-Za-z0-9-]", "_", session[:100])
-        self._path = location.git_dir / STATE_FOLDER / "agents" / f"{name}.json"
+        self._path = session_file(location, session, ".json")
         self._idle_marker = self._path.with_suffix(".idle")
+        self.work_record = self._path.with_suffix(".work")
+        """Exists once this turn has saved the uncommitted work."""
         self.sent_back_marker = self._path.with_suffix(".sent-back")
         """Exists once a stop of this turn has been refused, for an agent whose events do not say so."""
+        self.watched_lockfiles = self._path.with_suffix(".lockfiles")
+        """Exists once a command of this turn has installed packages."""
 
     def load(self) -> Baseline | None:
         try:
@@ -104,15 +107,43 @@ class BaselineFile:
         write_atomically(self._path, json.dumps(_to_document(baseline)).encode(), 0o600)
 
     def delete(self) -> None:
-        for file in (self._path, self._idle_marker, self.sent_back_marker):
+        for file in (self._path, self.work_record, self._idle_marker, self.sent_back_marker, self.watched_lockfiles):
             file.unlink(missing_ok=True)
+        self.forget_running()
 
     def delete_old_sessions(self) -> None:
         """An agent that is interrupted or killed sends no stop event, and leaves its baseline behind."""
         oldest_kept = self._path.stat().st_mtime - _SECONDS_KEPT
         for file in self._path.parent.iterdir():
-            if file.stat().st_mtime < oldest_kept:
-                file.unlink(missing_ok=True)
+            with suppress(FileNotFoundError):  # Another agent's turn may end at any time.
+                if file.stat().st_mtime < oldest_kept:
+                    file.unlink()
+
+    def mark_running(self) -> None:
+        """Commands can run side by side. They are only counted, since not every agent's events say which has ended."""
+        self._path.with_suffix(f".running-{os.urandom(4).hex()}").touch()
+
+    def mark_ended(self) -> None:
+        for _, marker in reversed(self._running()):
+            with suppress(FileNotFoundError):
+                os.unlink(marker)
+                return
+
+    def forget_running(self) -> None:
+        for _, marker in self._running():
+            Path(marker).unlink(missing_ok=True)
+
+    def running_since_ns(self) -> int:
+        """When the first of the running commands started, by the file system's clock. 0 if none is running."""
+        return next((started for started, _ in self._running()), 0)
+
+    def _running(self) -> list[tuple[int, str]]:
+        markers, prefix = [], f"{self._path.stem}.running-"
+        with suppress(OSError), os.scandir(self._path.parent) as entries:
+            for entry in entries:
+                with suppress(FileNotFoundError):
+                    markers += [(entry.stat().st_mtime_ns, entry.path)] if entry.name.startswith(prefix) else []
+        return sorted(markers)
 
     def mark_idle(self) -> None:
         """Notes that the last command has ended, and left everything as it was."""
@@ -127,30 +158,13 @@ class BaselineFile:
 
 
 def _to_document(baseline: Baseline) -> dict[str, Any]:
-    snapshot = baseline.snapshot
-    return {
-        "version": BASELINE_VERSION,
-        "turn": baseline.turn,
-        "files": {
-            path: [file.kind, file.digest, file.matches_head, file.is_executable, file.is_generated]
-            for path, file in snapshot.files.items()
-        },
-        "hooks_folder": snapshot.hooks_folder,
-        "configured_hooks": snapshot.configured_hooks,
-        "commits": snapshot.commits,
-        "forbidden": snapshot.forbidden_patterns,
-        "file_stamps": baseline.stamps.files,
-        "folder_stamps": baseline.stamps.folders,
-        "subfolders": baseline.stamps.subfolders,
-        "reported": baseline.reported,
-        "restorable": baseline.restorable,
-    }
+    """The names of the three classes' fields are the stored format."""
+    document = {"version": BASELINE_VERSION, **baseline._asdict()}
+    return {**document.pop("watched")._asdict(), **document.pop("stamps")._asdict(), **document}
 
 
 def _from_document(document: dict[str, Any]) -> Baseline:
-    files = {path: WatchedFile(*values) for path, values in document["files"].items()}
-    snapshot = Snapshot(
-        files, document["hooks_folder"], document["configured_hooks"], document["commits"], document["forbidden"]
-    )
-    stamps = Stamps(document["file_stamps"], document["folder_stamps"], document["subfolders"])
-    return Baseline(document["turn"], snapshot, stamps, document["reported"], document["restorable"])
+    document["files"] = {path: WatchedFile(*values) for path, values in document["files"].items()}
+    document["watched"] = WatchedState(*(document[name] for name in WatchedState._fields))
+    document["stamps"] = Stamps(*(document[name] for name in Stamps._fields))
+    return Baseline(*(document[name] for name in Baseline._fields))

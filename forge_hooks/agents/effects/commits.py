@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from forge_hooks.change import Change, Mode
+from forge_hooks.codes.scope import PATH_OUT_OF_SCOPE, PATH_RESERVED
 from forge_hooks.errors import CannotCheckError
 from forge_hooks.findings import Finding
 from forge_hooks.git import trees
@@ -36,7 +37,9 @@ class NewCommits:
     def check(self) -> Iterator[Finding]:
         repo = self._repo
         for series in self._series:
-            from forge_hooks.engine.pipeline import Options, check_change
+            from forge_hooks.engine.gates import BEFORE_REVIEW
+            from forge_hooks.engine.options import Options
+            from forge_hooks.engine.pipeline import check_change
 
             branch, base, head = series
             change = Change(
@@ -51,14 +54,14 @@ class NewCommits:
                 target_tip=base,
                 initial=base is None,
             )
-            for finding in check_change(change, Options(only=("lockfiles", "scope"))).errors:
+            for finding in check_change(change, Options(only=BEFORE_REVIEW)).errors:
                 if not self._undoes_earlier_commit(series, finding):
                     yield finding._replace(ref=f"committed on {branch or 'a detached HEAD'}")
 
     def _undoes_earlier_commit(self, series: _Series, finding: Finding) -> bool:
         """Putting back a file that the branch should not have changed is allowed, as it is by the commit hook."""
         repo = self._repo
-        if finding.code in ("path-out-of-scope", "path-reserved") and finding.path and series.base:
+        if finding.code in (PATH_OUT_OF_SCOPE, PATH_RESERVED) and finding.path and series.base:
             with suppress(CannotCheckError):
                 fork = repo.merge_base(branch_tip(repo, default_branch(repo)) or series.base, series.base)
                 return trees.entry_at(repo, fork, finding.path) == trees.entry_at(repo, series.head, finding.path)

@@ -1,14 +1,16 @@
-"""Compares two snapshots, and describes each difference for the agent."""
+"""Compares two watched states, and describes each difference for the agent."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
-from forge_hooks.agents.effects.baseline import Snapshot, WatchedFile
+from forge_hooks.agents.effects.baseline import WatchedFile, WatchedState
 from forge_hooks.agents.effects.commits import NewCommits
-from forge_hooks.agents.effects.snapshot import CHAINED_SUFFIXES
+from forge_hooks.agents.effects.watched import CHAINED_SUFFIXES
 from forge_hooks.agents.sandbox import checkout_from_index
-from forge_hooks.findings import Finding
+from forge_hooks.codes.agents import AGENT_CHANGE_DETECTED
+from forge_hooks.findings import Finding, Fix
 from forge_hooks.git.repository import Repository
+from forge_hooks.tasks.snapshot.credentials import may_hold_credentials
 from forge_hooks.util.text import pathspec, quote
 
 _DESCRIPTIONS = {
@@ -17,11 +19,14 @@ _DESCRIPTIONS = {
     "hook": "the hook",
     "task": "the open task's record",
     "forbidden": "the forbidden file",
+    "credentials": "the ignored file",
 }
 _FIX_PREFIX = "if you did not cause this, leave it and tell the user; otherwise"
 
 
-def compare(repo: Repository, before: Snapshot, now: Snapshot, *, in_sandbox: bool) -> tuple[list[Finding], list[str]]:
+def compare(
+    repo: Repository, before: WatchedState, now: WatchedState, *, in_sandbox: bool
+) -> tuple[list[Finding], list[str]]:
     """Returns the findings, and the changed files that `git restore` would put back."""
     commits = NewCommits(repo, set(now.commits) - set(before.commits))
     findings, restorable = list(_git_settings_findings(repo, before, now)), []
@@ -46,12 +51,12 @@ def compare(repo: Repository, before: Snapshot, now: Snapshot, *, in_sandbox: bo
             restore = f"git -C {quote(str(repo.root))} restore --source=HEAD -- {quote(path)}"
             fix = f"run: {checkout_from_index(repo, [path]) if in_sandbox else restore}"
         else:
-            fix = _fix(path, old, new)
+            fix = _fix(file, path, old, new)
         findings.append(_change_finding(f"{_DESCRIPTIONS[new.kind]} {path} was {verb} during this turn", fix, path))
     return [*findings, *commits.check()], restorable
 
 
-def _git_settings_findings(repo: Repository, before: Snapshot, now: Snapshot) -> Iterator[Finding]:
+def _git_settings_findings(repo: Repository, before: WatchedState, now: WatchedState) -> Iterator[Finding]:
     # Setting up a hook manager in a clone that had no hooks switches nothing off.
     if before.hooks_folder != now.hooks_folder and (_has_hooks(before) or not _has_hooks(now)):
         old, new = _display_path(repo, before.hooks_folder), _display_path(repo, now.hooks_folder)
@@ -66,12 +71,12 @@ def _git_settings_findings(repo: Repository, before: Snapshot, now: Snapshot) ->
         yield _change_finding("git's hook.* settings were changed during this turn", fix)
 
 
-def _has_hooks(snapshot: Snapshot) -> bool:
+def _has_hooks(snapshot: WatchedState) -> bool:
     folder = Path(snapshot.hooks_folder)
     return any(file.is_executable and Path(name).parent == folder for name, file in snapshot.files.items())
 
 
-def _was_installed(name: str, old: WatchedFile, now: Snapshot) -> bool:
+def _was_installed(name: str, old: WatchedFile, now: WatchedState) -> bool:
     """Whether an installer such as `pre-commit install` wrote this hook, and still runs the one that was there."""
     new = now.files[name]
     if name.endswith(CHAINED_SUFFIXES):
@@ -87,13 +92,15 @@ def _how_it_changed(old: WatchedFile, new: WatchedFile) -> str | None:
     return "created" if not old.digest else "changed" if new.digest else "removed"
 
 
-def _fix(path: str, old: WatchedFile, new: WatchedFile) -> str:
+def _fix(file: Path, path: str, old: WatchedFile, new: WatchedFile) -> str:
     if new.kind == "forbidden" and not old.digest:
         return "remove it"
     if new.kind == "hook" and old.digest:
         return "do not commit or push, and tell the user; `forge-hooks doctor` says how to repair the hooks"
     if old.matches_head and new.matches_head:
         return f"tell the user that it is committed; this shows the change: git log -1 --patch -- {pathspec(path)}"
+    if old.digest and may_hold_credentials(path):
+        return f"put it back: forge-hooks undo -- {quote(str(file))}"
     return "tell the user what changed it, so that they can put it back"
 
 
@@ -103,4 +110,4 @@ def _display_path(repo: Repository, name: str) -> str:
 
 
 def _change_finding(message: str, fix: str, path: str | None = None) -> Finding:
-    return Finding(gate="scope", code="agent-change-detected", path=path, message=message, fix=f"{_FIX_PREFIX} {fix}")
+    return Finding(code=AGENT_CHANGE_DETECTED, path=path, message=message, remedy=Fix(f"{_FIX_PREFIX} {fix}"))

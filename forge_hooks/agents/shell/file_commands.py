@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 from pathlib import Path
 
-from forge_hooks.agents.actions import UNKNOWN, Write, file_in, patch_writes
+from forge_hooks.agents.actions import UNKNOWN, UnnamedRemoval, Write, file_in, native_path, patch_writes
 from forge_hooks.agents.shell.invocation import Invocation, QuotedWord
 from forge_hooks.agents.shell.known_output import find_results
-from forge_hooks.agents.shell.readers import only_reads
 from forge_hooks.agents.shell.wrappers import SHELLS
 from forge_hooks.git.locate import STATE_FOLDER
 
@@ -19,8 +18,28 @@ _TEXT_PRINTERS = ("echo", "printf", "cat")
 _EDITORS = ("tee", "sponge", "truncate", "touch", "vi", "vim", "nvim", "ex", "ed", "nano", "dos2unix", "unix2dos")
 # Programs that write only the file named by one of these options.
 _OUTPUT_OPTIONS = {"curl": "-o --output", "wget": "-O --output-document", "sort": "-o --output"}
+# Programs that write files which the command does not name, each with the options that choose their folder.
+_UNPACKERS = {"tar": "-C --directory", "unzip": "-d", "patch": "-d --directory"}
 # Programs that only read unless they are given `-i`, each with the letters that take a value in the same word.
 _STREAM_EDITORS = {"sed": "iI", "gsed": "iI", "perl": "iIMm", "ruby": "iIrC", "yq": "", "tomlq": ""}
+# No other program may be given a guarded file. So a name that is missing here causes a refusal, never a missed write.
+_READERS_BY_PURPOSE = {
+    "print": "cat bat tac nl head tail less more wc cut paste column fold od hexdump xxd strings base64 uniq tr",
+    "search and compare": "grep egrep fgrep rg ag ack diff cmp comm delta colordiff jq json",
+    "lint": "jsonlint check-jsonschema yamllint shellcheck codespell",
+    "describe": "ls eza exa tree stat file du df lsof lsattr getfacl find fd readlink realpath dirname basename",
+    "summarise": "md5sum sha1sum sha256sum sha512sum shasum md5 cksum b2sum cloc tokei zip",
+    "shell built-ins": "test [ [[ echo printf true false : source . command which type",
+    "show to a person": "man open xdg-open code gh glab",
+    "checked by other rules": "forge-hooks pre-commit prek",
+    "leave existing files alone": "mkdir",
+    "PowerShell": "get-content get-childitem get-item get-filehash select-string test-path resolve-path gc dir "
+    "write-output write-host",
+}
+_READ_ONLY = frozenset(" ".join(_READERS_BY_PURPOSE.values()).split())
+# Words with which formatters, linters and other tools are told to leave files unchanged.
+_READ_ONLY_MODES = {"--check", "--dry-run", "--diff", "--list-different", "--help", "check", "lint", "validate"}
+_WRITING_MODES = {"--write", "--fix", "--apply", "--in-place", "--inplace"}
 _MODE_THAT_KEEPS_EXECUTABLE = r"[ugoa]*\+\w+|0?[57][0-7][0-7]"
 _STATE_PATH = f".git/{STATE_FOLDER}"
 _QUOTED_STATE_PATH = rf"""['"]([\w./-]{{0,256}}{_STATE_PATH}[\w./-]{{0,256}})['"]"""
@@ -38,7 +57,8 @@ def files_named(call: Invocation, words: Iterable[str]) -> Iterator[Path]:
         if set(name) & set("*?[") and not isinstance(name, QuotedWord):
             import glob
 
-            matches += islice(glob.iglob(os.path.expanduser(name), root_dir=call.folder), _MAX_WILDCARD_MATCHES)
+            pattern = os.path.expanduser(native_path(name))
+            matches += islice(glob.iglob(pattern, root_dir=call.folder), _MAX_WILDCARD_MATCHES)
         yield from [call.folder / match for match in matches] or [file]
 
 
@@ -49,13 +69,16 @@ def redirection_writes(call: Invocation, targets: Iterable[str]) -> Iterator[Wri
         yield Write(file, "unless-ignored" if is_edit else "if-committed")
 
 
-def writes_of(call: Invocation) -> Iterator[Write]:
+def writes_of(call: Invocation) -> Iterator[Write | UnnamedRemoval]:
     """The files that a program would write, or might."""
     program = call.program
     if program in ("apply_patch", "applypatch"):
         yield from patch_writes("\n".join([*call.words[1:], call.stdin]), call.folder)
     elif program in _REMOVERS:
-        yield from removals(call, call.arguments().operands)
+        removed = call.arguments().operands
+        yield from removals(call, removed)
+        if any(name.startswith(UNKNOWN) for name in removed):
+            yield UnnamedRemoval(call.folder)
     elif program in _COPIERS:
         yield from copies(call)
     elif program == "find" and "-delete" in call.words:
@@ -68,8 +91,16 @@ def writes_of(call: Invocation) -> Iterator[Write]:
     elif (names := _rewritten_files(call)) is not None:
         is_edit = program == "tee" and call.stdin and not call.stdin.endswith(UNKNOWN)
         yield from (Write(file, "unless-ignored" if is_edit else "if-committed") for file in files_named(call, names))
-    elif not only_reads(call):
+    elif not _only_reads(call):
         yield from _possible_writes(call)
+        if options := _UNPACKERS.get(program):
+            folders = call.arguments(options).values(*options.split()) or ["."]
+            yield from map(unnamed_write, files_named(call, folders))
+
+
+def unnamed_write(folder: Path) -> Write:
+    """Enough to tell in which work tree a command writes. What it wrote is checked afterwards."""
+    return Write(folder / UNKNOWN, "never")
 
 
 def removals(call: Invocation, names: Sequence[str]) -> Iterator[Write]:
@@ -95,11 +126,15 @@ def copies(call: Invocation) -> Iterator[Write]:
         for name in names[:-1]:
             only_contents = name == "." or name.endswith(("/.", "/") if is_rsync else "/.")
             for source in list(files_named(call, [name])) or [Path(UNKNOWN)]:
+                file = destination / source.name if is_folder and not only_contents else destination
+                if program == "cp" and arguments.has("-n", "--no-clobber") and os.path.isfile(file):
+                    continue
                 yield Write(
-                    destination / source.name if is_folder and not only_contents else destination,
+                    file,
                     "if-committed",
                     is_link=program == "ln" and arguments.has("-s", "--symbolic"),
                     copied_from=source if copies_whole_folders and os.path.isdir(source) else None,
+                    copy_of=source if program == "cp" else None,
                 )
 
 
@@ -110,6 +145,8 @@ def _rewritten_files(call: Invocation) -> list[str] | None:
         return call.arguments("-c -s -r -d -t --size --reference" if program not in ("ed", "ex") else "-c").operands
     if program == "dd":
         return [word.removeprefix("of=") for word in call.words if word.startswith("of=")]
+    if program == "ssh-keygen" and not call.arguments("-f -C -N -t").has("-l", "-y", "-e", "-F", "-L", "-Y"):
+        return call.arguments("-f -C -N -t").values("-f")
     if program == "sd":
         return call.arguments("-f -n").operands[2:]
     if program in _OUTPUT_OPTIONS:
@@ -123,6 +160,22 @@ def _rewritten_files(call: Invocation) -> list[str] | None:
             return []
         return arguments.operands if arguments.has("-e", "-f", "--expression", "--file") else arguments.operands[1:]
     return None
+
+
+def _only_reads(call: Invocation) -> bool:
+    words = set(call.words[1:])
+    if call.program == "tar":
+        return _tar_only_reads(call)
+    if call.program == "unzip":
+        return call.arguments().has("-l", "-p", "-t")
+    return call.program in _READ_ONLY or bool(words & _READ_ONLY_MODES and not words & _WRITING_MODES)
+
+
+def _tar_only_reads(call: Invocation) -> bool:
+    """Creating or listing an archive, as opposed to extracting one. The first option needs no dash."""
+    words = [word if index != 1 or word.startswith("-") else f"-{word}" for index, word in enumerate(call.words)]
+    arguments = call._replace(words=words).arguments("-f -C")
+    return arguments.has("-c", "-t", "--create", "--list") and not arguments.has("--remove-files")
 
 
 def _possible_writes(call: Invocation) -> Iterator[Write]:

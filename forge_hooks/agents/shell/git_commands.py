@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from forge_hooks.agents.actions import UNKNOWN, Action, Refusal, Write, file_in
+from forge_hooks.agents.actions import UNKNOWN, Action, GitCall, Refusal, Write, file_in
 from forge_hooks.agents.shell.file_commands import copies, files_named, removals
 from forge_hooks.agents.shell.invocation import Invocation, Snippet
 from forge_hooks.git.locate import locate
+from forge_hooks.util.arguments import Arguments
 
 KEEP_HOOKS_ON_FIX = "run it with the hooks on, and fix what they refuse; if they are wrong, tell the user"
 
@@ -26,12 +27,17 @@ _RUN_HOOKS = {
 }
 # Plumbing that runs no hooks, and the command to use instead.
 _BYPASS_HOOKS = {"commit-tree": "commit", "send-pack": "push"}
-# Built-in commands that neither commit nor push. They cannot be aliases, so the settings need not be read for them.
-_NEVER_COMMIT = (
+# Built-in commands that change no work tree, stash entry or branch.
+_ONLY_READ = (
     *("status", "diff", "log", "show", "blame", "grep", "ls-files", "ls-tree", "ls-remote", "check-ignore"),
     *("rev-parse", "rev-list", "cat-file", "describe", "shortlog", "reflog", "merge-base", "for-each-ref"),
-    *("help", "add", "branch", "fetch", "switch", "checkout", "restore", "stash", "tag"),
-    *("remote", "reset", "worktree", "clean", "apply", "init", "bisect"),
+    *("help", "fetch", "tag", "remote"),
+)
+# Built-in commands that neither commit nor push. They cannot be aliases, so the settings need not be read for them.
+_NEVER_COMMIT = (
+    *_ONLY_READ,
+    *("add", "branch", "switch", "checkout", "restore", "stash"),
+    *("reset", "worktree", "clean", "apply", "init", "bisect"),
 )
 _HOOK_SETTING = r"(?i)core\.hookspath|include(if\..*)?\.path|hook\..*\.(enabled|command|event)"
 _SETTINGS_FILE_NAMES = ("config", "config.worktree", ".gitconfig")
@@ -61,6 +67,18 @@ def git_effects(call: Invocation) -> Iterator[Action | Snippet]:
         return
     for folder in arguments.values("-C"):
         call = call._replace(folder=file_in(call.folder, folder))
+    work_trees = [*filter(None, [call.environment.get("GIT_WORK_TREE")]), *arguments.values("--work-tree")]
+    work_tree = file_in(call.folder, work_trees[-1]) if work_trees else call.folder
+    if arguments.operands[0] not in _ONLY_READ and "\0" not in str(work_tree):
+        yield GitCall(tuple(arguments.operands), work_tree)
+    reaches_further = work_trees or "GIT_DIR" in call.environment or arguments.has("--git-dir")
+    if arguments.operands[0] == "config":
+        reaches_further = reaches_further or call.arguments().has("--global", "--system", "-f", "--file")
+    for effect in _subcommand_effects(call, arguments):
+        yield effect._replace(hooks_of=call.folder) if isinstance(effect, Refusal) and not reaches_further else effect
+
+
+def _subcommand_effects(call: Invocation, arguments: Arguments) -> Iterator[Action | Snippet]:
     name, subcommand = arguments.operands[0], call._replace(words=arguments.operands)
     pairs = (setting.partition("=") for setting in arguments.values("-c", "--config-env"))
     settings = {key.lower(): value for key, _, value in pairs}
@@ -112,6 +130,11 @@ def _config_effects(call: Invocation) -> Iterator[Refusal | Snippet]:
         yield _setting_refusal(key)
     elif key.lower().startswith("alias.") and value:
         yield _expand_alias(value, call._replace(words=[key]))
+    sets_something = verb or len(arguments.operands) > 1 or arguments.has("--unset-all", "--remove-section")
+    if sets_something and arguments.has("--global", "--system"):
+        message = "under a task, an agent may not change the user's git settings"
+        fix = "set it for this repository, without --global, or for one command with git -c"
+        yield Refusal(message, fix, only_if_task_in=call.folder)
 
 
 def _writes(call: Invocation) -> Iterator[Write]:

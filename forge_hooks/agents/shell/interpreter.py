@@ -1,11 +1,12 @@
 """Follows a shell script without running it, and lists what its commands would do. Every branch is followed."""
 
 import itertools
+import re
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from forge_hooks.agents.actions import UNKNOWN, Action, Write
-from forge_hooks.agents.shell.file_commands import redirection_writes, writes_of
+from forge_hooks.agents.actions import UNKNOWN, Action, RemovalIfUnset, Write, file_in
+from forge_hooks.agents.shell.file_commands import redirection_writes, removals, writes_of
 from forge_hooks.agents.shell.folders import CurrentFolders
 from forge_hooks.agents.shell.git_commands import git_effects, skip_variable_refusals
 from forge_hooks.agents.shell.invocation import Invocation, Snippet
@@ -18,6 +19,8 @@ from forge_hooks.agents.shell.wrappers import ASSIGNMENT, commands_run_by, with_
 _DECLARATIONS = ("export", "declare", "typeset", "readonly", "local")
 _BUILTINS = (*_DECLARATIONS, "unset", "for", "read", "set", "cd", "pushd", "popd")
 _MAX_STEPS = 40_000
+# So that other commands do not load the table of package managers. The group is the name of the row.
+PACKAGE_MANAGER = r"(p?np[mx]|yarn|bunx?|pipx?|uvx?|poetry|cargo|go|gem|bundle|composer)(?:[\d.]*|r|pkg|\.cmd|\.phar)"
 
 
 def script_actions(text: str, folder: Path) -> Iterator[Action]:
@@ -91,11 +94,23 @@ class _Shell:
             self._assign(words, command.array)
         elif call.program in _BUILTINS:
             yield from self._builtin(call, command.array)
+        elif call.words[0] in ("source", ".") and call.words[-1].endswith("bin/activate"):
+            variables.assign("VIRTUAL_ENV", [str(file_in(folder, call.words[-1]).parent.parent)])
+            variables.exported.add("VIRTUAL_ENV")
         else:
             yield from self._invoke(call, self._depth)
+            if "rm" in call.words[:2]:
+                yield from self._removals_if_unset(call, command.words)
             # In `a || b`, the output is that of `a` unless it fails.
             if command.separator != "||" or self.output == UNKNOWN:
                 self.output = output_of(call)
+
+    def _removals_if_unset(self, call: Invocation, words: Sequence[Word]) -> Iterator[RemovalIfUnset]:
+        """Most agents start a new shell for each command, so `$OUT/*` is `/*` although an earlier one set `OUT`."""
+        for word in words:
+            if unset := self._variables.unset_in(word):
+                rest = [part for part in word if part.kind != "variable" or part.text not in unset]
+                yield from (RemovalIfUnset(write, unset[0]) for write in removals(call, self._variables.fields([rest])))
 
     def _assign(self, words: Sequence[str], array: list[Word] | None) -> None:
         """Follows the `NAME=value` words. `array` has the elements of the last one, if it is `NAME=(...)`."""
@@ -160,6 +175,10 @@ def _effects(call: Invocation) -> Iterator[Action | Invocation | Snippet]:
         yield from git_effects(call)
         return
     yield from tool_effects(call)
+    if manager := re.fullmatch(PACKAGE_MANAGER, call.program):
+        from forge_hooks.dependencies.commands.parsing import install_commands
+
+        yield from install_commands(manager[1], call.words, call.folder, call.environment)
     is_wrapper = False
     for inner in commands_run_by(call):
         is_wrapper = True

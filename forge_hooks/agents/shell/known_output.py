@@ -24,7 +24,7 @@ def output_of(call: Invocation) -> str:
     if program == "cat" and not words:
         return call.stdin or UNKNOWN
     if program == "pwd":
-        return str(call.folder)
+        return call.folder.as_posix()
     if len(words) == 1 and program in ("realpath", "dirname"):
         return os.path.dirname(words[0]) or "." if program == "dirname" else os.path.join(call.folder, words[0])
     if words and (program == "which" or (program == "command" and words[0] == "-v")):

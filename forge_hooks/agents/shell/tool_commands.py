@@ -3,15 +3,17 @@
 import os
 from collections.abc import Iterator
 
-from forge_hooks.agents.actions import UNKNOWN, Refusal
+from forge_hooks.agents.actions import UNKNOWN, Refusal, Write
+from forge_hooks.agents.shell.file_commands import unnamed_write
 from forge_hooks.agents.shell.git_commands import KEEP_HOOKS_ON_FIX, skip_variable_refusals
 from forge_hooks.agents.shell.invocation import Invocation
 from forge_hooks.policy.guards import LEFTHOOK_FILES
 
-_SIGNING_COMMANDS = ("approve", "reject", "answer", "waive", "reopen", "override", "run")
+_SIGNING_COMMANDS = ("approve", "reject", "answer", "waive", "reopen", "override", "run", "import", "upgrades")
 _USER_ONLY_COMMANDS = {
     "uninstall": "removes the hooks",
     **dict.fromkeys(("init", "allow", "reviewer add", "reviewer remove"), "changes the policy"),
+    **dict.fromkeys(("policy follow", "policy update", "policy sign"), "changes the policy"),
     "task finish": "ends the task",
     **{f"review {verb}": "signs a review" for verb in _SIGNING_COMMANDS},
 }
@@ -35,7 +37,7 @@ _GIT_FRONT_ENDS = (
 )
 
 
-def tool_effects(call: Invocation) -> Iterator[Refusal | Invocation]:
+def tool_effects(call: Invocation) -> Iterator[Refusal | Invocation | Write]:
     program, words = call.program, list(call.words)
     own_words = words[: words.index("--")] if "--" in words else words
     if {"--help", "-h", "--version"} & set(own_words):
@@ -52,9 +54,12 @@ def tool_effects(call: Invocation) -> Iterator[Refusal | Invocation]:
         yield _user_only_refusal(call, "ssh-keygen would sign a review")
 
 
-def _forge_hooks_effects(call: Invocation, own_words: list[str]) -> Iterator[Refusal | Invocation]:
+def _forge_hooks_effects(call: Invocation, own_words: list[str]) -> Iterator[Refusal | Invocation | Write]:
     for command in {" ".join(own_words[1:2]), " ".join(own_words[1:3])} & _USER_ONLY_COMMANDS.keys():
         yield _user_only_refusal(call, f"forge-hooks {command} {_USER_ONLY_COMMANDS[command]}")
+    restores = own_words[1:2] == ["undo"] or own_words[1:3] in (["task", "restore"], ["task", "rollback"])
+    if restores and "--list" not in own_words:
+        yield unnamed_write(call.folder)
     if own_words[1:3] in (["task", "start"], ["task", "run"]):
         yield _user_only_refusal(call, "a new task would replace the open one")._replace(only_if_task_in=call.folder)
         yield call._replace(words=call.words[len(own_words) + 1 :])

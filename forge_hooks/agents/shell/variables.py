@@ -56,6 +56,11 @@ class Variables:
     def text(self, word: Word) -> str:
         return "".join(part.text if part.kind == "text" else self._expand(part)[:_MAX_VALUE_LENGTH] for part in word)
 
+    def unset_in(self, word: Word) -> list[str]:
+        """The variables that the word uses as they are, with no default or check, and that the script has not set."""
+        names = (part.text for part in word if part.kind == "variable" and not part.operator)
+        return [name for name in names if name.isidentifier() and self._lookup(name) is None]
+
     def _whole_array(self, word: Word) -> list[str] | None:
         """The elements, if the word is exactly `"${name[@]}"` or `"$@"`."""
         parts = [part for part in word if part.kind != "text" or part.text]

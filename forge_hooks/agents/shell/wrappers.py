@@ -16,6 +16,7 @@ _UV_OPTIONS = "-p -w --python --with --from --project --directory --group --extr
 # Programs that are followed by a command, each with its options that take a value.
 _WRAPPERS = {
     **dict.fromkeys(("builtin", "busybox", "command", "nohup", "setsid", "winpty", "bunx", "pnpx", "cross-env"), ""),
+    "corepack": "",
     "env": "-u -C -S --unset --chdir --split-string",
     "sudo": "-u -g -h -p -C -D -R -T -U --user --group --chdir",
     "doas": "-u -C",
@@ -63,8 +64,10 @@ def commands_run_by(call: Invocation) -> Iterator[Invocation | Snippet]:
         elif program in ("yarn", "pnpm", "bun") and words and words[0] not in _OWN_COMMANDS:
             # These three also run a package's program without `run`.
             yield call._replace(words=words)
-    elif re.fullmatch(r"python[\d.]*|py", program):
+    elif re.fullmatch(r"(?:python|pypy)[\d.]*|py", program) or (program == UNKNOWN and "pip" in call.words[2:3]):
         yield from _python_module(call)
+    elif program == "php" and (words := call.arguments("-d -c", in_order=True).operands) and "composer" in words[0]:
+        yield call._replace(words=words)
     elif program == "find":
         starts = (index + 1 for index, word in enumerate(call.words) if word in ("-exec", "-execdir", "-ok"))
         for start in starts:
@@ -111,5 +114,7 @@ def _python_module(call: Invocation) -> Iterator[Invocation]:
         if arguments.operands or arguments.has("-c"):
             return
         if any(modules := arguments.values("-m")):
-            yield call._replace(words=[modules[0].partition(".")[0].replace("_", "-"), *call.words[end:]])
+            words = [modules[0].partition(".")[0].replace("_", "-"), *call.words[end:]]
+            # That is pip's own way to name the Python to install for.
+            yield call._replace(words=words, environment={"PIP_PYTHON": call.words[0], **call.environment})
             return

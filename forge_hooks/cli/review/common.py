@@ -6,18 +6,17 @@ import sys
 from collections import defaultdict
 
 from forge_hooks.cli.reporting import say
-from forge_hooks.cli.review.publishing import publish_record
 from forge_hooks.errors import CannotCheckError, UsageError
 from forge_hooks.git.branches import STORE_BRANCH, default_branch
 from forge_hooks.git.repository import Repository
-from forge_hooks.git.single_branch import fetch_all_branches_fix
+from forge_hooks.git.revisions import fetch_all_branches_fix
 from forge_hooks.output.progress import progress
 from forge_hooks.policy.model import POLICY_FILE
 from forge_hooks.review.approval.trusted import VerifiedRecord
 from forge_hooks.review.records.keys import KEY_VARIABLE, find_key
 from forge_hooks.review.records.record import Record
 from forge_hooks.review.store.sync import fetch_store
-from forge_hooks.review.workflow import signing
+from forge_hooks.review.workflow import after_publish, signing
 from forge_hooks.review.workflow.remote_changes import fetch_pull_request, require_remote
 from forge_hooks.review.workflow.request import ReviewRequest
 from forge_hooks.review.workflow.selection import find_request, request_for
@@ -32,9 +31,7 @@ _KEY_ADDED_LATER = "It does not count: the policy did not list this key when the
 def add_change_options(parser: argparse.ArgumentParser, *, paths: bool = True) -> None:
     selection = parser.add_mutually_exclusive_group()
     selection.add_argument("--rev", help="the commit to review (default: HEAD), or A..B for what B adds to A")
-    selection.add_argument(
-        "--pr", type=_request_number, metavar="N", help="fetch and review this pull or merge request"
-    )
+    selection.add_argument("--pr", type=request_number, metavar="N", help="fetch and review this pull or merge request")
     selection.add_argument("--staged", action="store_true", help="review the index")
     parser.add_argument(
         "--target",
@@ -45,7 +42,7 @@ def add_change_options(parser: argparse.ArgumentParser, *, paths: bool = True) -
         parser.add_argument("paths", nargs="*", metavar="PATH", help="only these files or folders")
 
 
-def _request_number(text: str) -> int:
+def request_number(text: str) -> int:
     if not re.fullmatch("[#!]?[1-9][0-9]{0,17}", text):
         raise argparse.ArgumentTypeError(f"{text!r} is not the number of a pull or merge request")
     return int(text.lstrip("#!"))
@@ -157,3 +154,31 @@ def _confirmed(question: str) -> bool:
     if not answer:
         raise UsageError("nobody answered, so nothing was signed", "run it in a terminal, or add --yes")
     return answer.strip().lower() in (b"y", b"yes")
+
+
+def publish_record(request: ReviewRequest, signed: VerifiedRecord, no_push: bool) -> None:
+    remote, local = request.remote, f"It is on the local branch {STORE_BRANCH}."
+    after_publish.schedule(request)
+    if remote is None:
+        say(local)
+    elif no_push:
+        say(f"{local} Publish it: forge-hooks review sync")
+    elif (published := signing.publish(request.repo, remote)) is None or signed.record.signer in published.refused_keys:
+        condition = f"the policy on {remote} lists this key" if published else f"{remote} has a branch"
+        say(f"{local} Once {condition}, publish it: forge-hooks review sync")
+    else:
+        say(f"Published to {remote}.")
+        run_after_publish(request.repo)
+
+
+def run_after_publish(repo: Repository) -> None:
+    """Run the user's command. Its failure is only a warning, since the records are on the remote already."""
+    command = repo.config(after_publish.SETTING)
+    if not command:
+        say("A CI check that has run already must be run again.")
+    for variables, exit_code in after_publish.run_scheduled(repo):
+        if exit_code:
+            assignments = " ".join(f"{name}={quote(value)}" for name, value in variables.items())
+            warning = f"warning: {after_publish.SETTING} failed with exit code {exit_code}, but the record is published"
+            retry = f'to try again: {assignments} sh -c "$(git config {after_publish.SETTING})"'
+            say(f"{warning}; {retry}", stream=sys.stderr)

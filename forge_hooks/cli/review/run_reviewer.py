@@ -10,16 +10,22 @@ from forge_hooks.autoreview.command import command_words
 from forge_hooks.autoreview.run import ReviewerRun
 from forge_hooks.cli.parser import set_examples
 from forge_hooks.cli.reporting import add_format_option, print_report, say
-from forge_hooks.cli.review.common import add_change_options, add_publishing_options, begin_signing, finish_signing
-from forge_hooks.cli.review.publishing import run_after_publish
+from forge_hooks.cli.review.common import (
+    add_change_options,
+    add_publishing_options,
+    begin_signing,
+    finish_signing,
+    run_after_publish,
+)
 from forge_hooks.review.workflow import signing
+from forge_hooks.util.terminal import is_terminal
 from forge_hooks.util.text import count
 
 _DEFAULT_TIMEOUT = 600
 _DEFAULT_BUDGET = 400_000
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def configure_run(parser: argparse.ArgumentParser) -> None:
     add_change_options(parser, paths=False)
     option = parser.add_argument
     option(
@@ -60,7 +66,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     set_examples(parser, "review run --key ~/.ssh/bot -- python3 ~/bin/reviewer.py")
 
 
-def run(args: argparse.Namespace) -> int:
+def run_run(args: argparse.Namespace) -> int:
     reviewer_run = ReviewerRun(*begin_signing(args))
     commands = ReviewerCommands([args.command, *args.fallback], args.timeout, args.budget)
     try:
@@ -101,7 +107,7 @@ def _progress() -> Iterator[Callable[[str], None]]:
     """
     delayed: list[str] = []
     try:
-        yield (lambda line: say(line, stream=sys.stderr)) if sys.stderr.isatty() else delayed.append
+        yield (lambda line: say(line, stream=sys.stderr)) if is_terminal(sys.stderr) else delayed.append
     finally:
         say(*delayed, stream=sys.stderr)
 

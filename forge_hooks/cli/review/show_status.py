@@ -5,13 +5,14 @@ import argparse
 from forge_hooks.cli.parser import set_examples
 from forge_hooks.cli.reporting import add_format_option, print_report, say
 from forge_hooks.cli.review.common import add_change_options, add_full_option, note_unfetched_store, request_from_args
-from forge_hooks.cli.review.gates import check_all_gates, enforced_policy
 from forge_hooks.cli.review.screen import show_change
+from forge_hooks.engine.requests import check_all_gates, enforced_policy
 from forge_hooks.findings import Report
 from forge_hooks.output.progress import progress
+from forge_hooks.review.approval.result import refused_files
 from forge_hooks.review.approval.status import FileStatus
-from forge_hooks.review.check import refused_files
 from forge_hooks.review.workflow.request import ReviewRequest
+from forge_hooks.tasks.current import open_task_scope
 
 
 def configure_show(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +36,7 @@ def configure_status(parser: argparse.ArgumentParser) -> None:
 def run_status(args: argparse.Namespace) -> int:
     request = request_from_args(args)
     with progress("checking"):
-        report = check_all_gates(request)
+        report = check_all_gates(request, open_task_scope(request.repo))
         if report.review.result == "unreviewed" and request.landed_in and ".." not in (args.rev or ""):
             request, report = _as_audited(request, report)
     if args.format == "text":
@@ -49,7 +50,11 @@ def _as_audited(request: ReviewRequest, report: Report) -> tuple[ReviewRequest, 
     from forge_hooks.audit.steps import as_it_was_approved, with_review_of
 
     approved = as_it_was_approved(request)
-    return (approved, with_review_of(report, check_all_gates(approved))) if approved else (request, report)
+    return (
+        (approved, with_review_of(report, check_all_gates(approved, open_task_scope(request.repo))))
+        if approved
+        else (request, report)
+    )
 
 
 def _table(request: ReviewRequest, report: Report) -> list[str]:
@@ -94,6 +99,6 @@ def _row(status: FileStatus, *, passes: bool) -> str:
     row = f"  {state:<9} {status.path}"
     if status.override:
         row += f" (overridden by {status.override.reviewer.name})"
-    if approvers := ", ".join(sorted(reviewer.name for reviewer in status.approvers)):
+    if approvers := ", ".join(sorted({approval.name for approval in status.records})):
         return f"{row} (approved by {approvers})"
     return f"{row} (commit by commit)" if passes and not status.passes else row

@@ -1,10 +1,9 @@
 """Runs each `task` command."""
 
 import argparse
-import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from forge_hooks.cli.reporting import print_report, say
@@ -19,17 +18,17 @@ from forge_hooks.tasks.declared import limits
 from forge_hooks.tasks.records.record import Pass
 from forge_hooks.tasks.restore import commands
 from forge_hooks.tasks.restore.quarantine import Quarantine
+from forge_hooks.tasks.run import Listener, run_pass
 from forge_hooks.tasks.start_warnings import start_warnings
 from forge_hooks.tasks.status import status_report
 from forge_hooks.tasks.workspace import Workspace, locked
-from forge_hooks.util import locks
-from forge_hooks.util.text import decode_text_file, is_utf16
+from forge_hooks.util.text import is_utf16, quote
 
 
 def perform(args: argparse.Namespace) -> int:
     try:
         return _ACTIONS[args.action](Repository(), args)
-    except refusals.RefusedError as error:
+    except refusals.TaskRefusedError as error:
         if args.format == "text":
             raise
         finding = Finding.of_error(error, "scope")
@@ -42,8 +41,11 @@ def perform(args: argparse.Namespace) -> int:
 
 def _start(repo: Repository, args: argparse.Namespace) -> int:
     with _open_workspace(repo) as (workspace, warnings):
-        current = _prepare_pass(workspace, _request(args))
+        with progress("taking a snapshot"):
+            current = start.prepare(workspace, _request(args))
         workspace.store.save(current)
+        for warning in start_warnings(workspace, current):
+            printing.note(warning)
     if args.format != "text":
         return printing.structured_report(Report(mode="task", base=repo.head()), warnings, None, args.format)
     say(summary.start_line(current))
@@ -69,23 +71,21 @@ def _finish(repo: Repository, args: argparse.Namespace) -> int:
 
 def _run(repo: Repository, args: argparse.Namespace) -> int:
     words = tuple(args.command[1:] if args.command[0] == "--" else args.command)
-    command.require_program(words)
-    cwd = Path.cwd()
-    with ExitStack() as run_lock_held:
-        with _open_workspace(repo) as (workspace, warnings):
-            current = _prepare_pass(workspace, _request(args)._replace(command=words))
-            run_lock_held.enter_context(locks.locked_file(workspace.store.run_lock(current.number)))
-            workspace.store.save(current)
-        failure = command.run_command(current, stdout_to_stderr=args.format != "text")
-        repo = _reopen(repo, cwd)
-        with locked(repo) as workspace:
-            run_lock_held.close()
-            with progress("checking"):
-                ended = finish.end_pass(workspace, current, extra_findings=failure)
-            undone = None
-            if args.restore:
-                with _explain_if_interrupted(workspace, "restore"):
-                    undone = commands.restore(workspace, ended)
+    warnings: list[Finding] = []
+
+    def warn_of(abandoned: list[Pass]) -> None:
+        warnings.extend(history.abandonment_warnings(abandoned))
+        printing.warn(warnings)
+
+    request, listener = _request(args)._replace(command=words), Listener(printing.note, warn_of)
+    launch = command.Launch(Path.cwd(), args.timeout, stdout_to_stderr=args.format != "text")
+    with run_pass(repo, request, launch, in_new_work_tree=args.worktree, listener=listener) as (workspace, ended):
+        undone = None
+        if args.restore:
+            with _explain_if_interrupted(workspace, "restore"):
+                undone = commands.restore(workspace, ended)
+    if args.worktree and ended.outcome != "passed":
+        printing.note(f"run the commands for this task in its work tree: cd {quote(str(workspace.repo.root))}")
     return printing.pass_result(ended, warnings, undone, args.format)
 
 
@@ -104,11 +104,7 @@ def _rollback(repo: Repository, args: argparse.Namespace) -> int:
 def _log(repo: Repository, args: argparse.Namespace) -> int:
     if args.format not in ("text", "json"):
         raise UsageError(f"a log has no {args.format} form", "forge-hooks task log --format json")
-    passes: list[Pass] = []
-    if Workspace(repo).folder.exists():
-        with _open_workspace(repo) as (workspace, _):
-            passes = workspace.store.passes()
-    printing.log(passes, None if args.which is None else history.find_pass(passes, args.which), args.format)
+    printing.log(repo, args.which, args.format, everywhere=args.all)
     return 0
 
 
@@ -146,21 +142,6 @@ def _explain_if_interrupted(workspace: Workspace, action: str) -> Iterator[None]
         raise
 
 
-def _prepare_pass(workspace: Workspace, request: start.StartRequest) -> Pass:
-    with progress("taking a snapshot"):
-        current = start.prepare(workspace, request)
-    for warning in start_warnings(workspace, current):
-        printing.note(warning)
-    return current
-
-
-def _reopen(repo: Repository, cwd: Path) -> Repository:
-    """Open the repository again: the command may have changed git's settings or removed the current folder."""
-    repo.close()
-    os.chdir(cwd if cwd.is_dir() else repo.root)
-    return Repository()
-
-
 def _request(args: argparse.Namespace) -> start.StartRequest:
     return start.StartRequest(args.name, tuple(args.scope), args.role, args.read_only, args.brief, args.repeat)
 
@@ -169,4 +150,6 @@ def _standard_input() -> str:
     data = sys.stdin.buffer.read(limits.MAX_BYTES + 1) if sys.stdin else b""
     if len(data) > limits.MAX_BYTES:
         raise limits.over_limit(f"{limits.MAX_BYTES >> 20} MiB")
-    return decode_text_file(data, "replace") if is_utf16(data) else decode_name(data)
+    if is_utf16(data):
+        raise UsageError("standard input is UTF-16", "send it as UTF-8")
+    return decode_name(data)

@@ -2,16 +2,18 @@
 
 import sys
 from collections.abc import Sequence
-from typing import Any
 
 from forge_hooks.cli.reporting import print_findings, print_report, say, write
 from forge_hooks.findings import Finding, Report
+from forge_hooks.git.repository import Repository
 from forge_hooks.output import text
 from forge_hooks.output.json import document, dumps
 from forge_hooks.tasks import history, summary
+from forge_hooks.tasks.log import entry_document, log_entries
+from forge_hooks.tasks.records.blocked import blocked_calls
 from forge_hooks.tasks.records.record import Pass
-from forge_hooks.tasks.restore.commands import UndoResult
-from forge_hooks.util.text import escape_surrogates, redact
+from forge_hooks.tasks.restore.write_back import UndoResult
+from forge_hooks.util.text import escape_surrogates
 
 
 def warn(findings: Sequence[Finding]) -> None:
@@ -53,30 +55,23 @@ def undo_result(undone: UndoResult, warnings: Sequence[Finding], format_name: st
     return 0
 
 
-def log(passes: Sequence[Pass], only: Pass | None, format_name: str) -> None:
-    """Print all the passes, or `only` one in full."""
+def log(repo: Repository, which: str | None, format_name: str, *, everywhere: bool) -> None:
+    """Print all the passes, or one in full."""
+    entries = log_entries(repo, everywhere=everywhere)
+    passes = [entry.task_pass for entry in entries]
+    only = None if which is None else history.find_pass(passes, which)
+    chosen = [entry for entry in entries if only in (None, entry.task_pass)]
     if format_name == "json":
-        failure = history.latest_failure(passes)
-        entries = list(map(_log_entry, [only] if only else passes))
-        write(dumps({"version": 1, "passes": entries, "latest_failure": failure and failure.number}), sys.stdout)
+        # Each work tree numbers its own passes.
+        failure = None if everywhere else history.latest_failure(passes)
+        documents = list(map(entry_document, chosen))
+        write(dumps({"version": 1, "passes": documents, "latest_failure": failure and failure.number}), sys.stdout)
+    elif everywhere:
+        outside_tasks = [call for call in blocked_calls(repo.shared_state_dir) if call.token is None]
+        say(*summary.log_of_all(entries, outside_tasks))
     elif only is None:
         say(*summary.log(passes))
     else:
-        say(*summary.detail(only))
+        say(*summary.detail(only), *(f"blocked: {call.code}: {call.summary}" for call in chosen[0].blocked))
         if only.result and (findings := only.result.report.findings):
             write("\n" + text.paragraphs(findings, text.wants_colour(sys.stdout)).removesuffix("\n"), sys.stdout)
-
-
-def _log_entry(task_pass: Pass) -> dict[str, Any]:
-    markers = task_pass.result.markers if task_pass.result else ()
-    return {
-        "pass": task_pass.number,
-        "first": task_pass.first_number,
-        "name": escape_surrogates(task_pass.name),
-        "brief": task_pass.brief and escape_surrogates(redact(task_pass.brief)),
-        "status": task_pass.outcome,
-        "report": task_pass.result and document(task_pass.result.report),
-        "markers": [
-            {"kind": marker.kind, "path": escape_surrogates(marker.path), "line": marker.line} for marker in markers
-        ],
-    }

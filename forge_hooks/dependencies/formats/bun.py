@@ -8,7 +8,7 @@ from forge_hooks.dependencies.formats.node_declarations import ALL_GROUPS, INSTA
 from forge_hooks.dependencies.hashes import from_sri
 from forge_hooks.dependencies.model import Artifact, Lockfile, Position, Table, UnreadableError, table_at
 from forge_hooks.dependencies.syntax import json_file
-from forge_hooks.dependencies.syntax.json_comments import to_plain_json
+from forge_hooks.dependencies.syntax.json_file import to_plain_json
 
 
 def read_binary(lock: Lockfile) -> None:

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from forge_hooks.dependencies.hashes import MALFORMED, Hash, from_base64, from_hex
-from forge_hooks.dependencies.locations import local_path
 from forge_hooks.dependencies.model import Artifact, Lockfile, Origin, UnreadableError
-from forge_hooks.dependencies.sources import address_or_none
+from forge_hooks.dependencies.sources import address_or_none, local_path
 from forge_hooks.findings import Severity
 from forge_hooks.util.addresses import prefix_of
 
 _SOURCE_TITLES = ("GEM", "GIT", "PATH", "PLUGIN SOURCE")
-_OTHER_TITLES = ("PLATFORMS", "DEPENDENCIES", "CHECKSUMS", "RUBY VERSION", "BUNDLED WITH")
+_OTHER_TITLES = ("PLATFORMS", "DEPENDENCIES", "CHECKSUMS", "CONTENT ADDRESSES", "RUBY VERSION", "BUNDLED WITH")
 _GEM = re.compile(r"([^\s(]++) \(([^\s)-]++)(?:-([^\s)]++))?\)(?: (\S++))?")
 _MAX_REMOTES = 20
 
@@ -39,6 +38,8 @@ def read(lock: Lockfile) -> None:
             lock.artifacts += artifacts
             if section.title != "PLUGIN SOURCE":
                 lock.origins |= _origins(artifacts)
+        elif section.title == "CONTENT ADDRESSES":
+            lock.artifacts += (_named_by_content(line, number) for number, line in section.lines)
     if checksums:
         lock.artifacts += _bundler_itself(checksums, lock.artifacts)
     known_titles = (*_SOURCE_TITLES, *_OTHER_TITLES)
@@ -57,6 +58,14 @@ def _bundler_itself(checksums: _Checksums, gems: list[Artifact]) -> list[Artifac
         for (name, version, platform), (hashes, number) in checksums.items()
         if name == "bundler" and number not in already_read
     ]
+
+
+def _named_by_content(line: str, number: int) -> Artifact:
+    """Read `name (version-platform) address checksums`, a further file of a gem that a source section lists."""
+    gem, found, checksums = line.strip().partition(" sha256=")
+    (name, version, _), address = _parse_gem(gem, number)
+    hashes = tuple(_parse_checksum(word) for word in (found.lstrip() + checksums).split(",") if word)
+    return Artifact(name, version, "configured", "", number, hashes, if_unhashed=None, file=address)
 
 
 def _origins(artifacts: list[Artifact]) -> dict[str, Origin]:

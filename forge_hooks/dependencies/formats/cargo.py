@@ -1,18 +1,26 @@
 """Reads Cargo.lock, versions 1 to 4."""
 
-from forge_hooks.dependencies.formats.cargo_manifests import local_crates
+import posixpath
+from collections.abc import Iterator
+from functools import lru_cache
+
+from forge_hooks.codes.lockfiles import INTEGRITY_MISSING
 from forge_hooks.dependencies.hashes import from_hex
 from forge_hooks.dependencies.model import (
     Artifact,
     Lockfile,
-    LockfileProblem,
     Position,
     Table,
     table_at,
     tables_at,
     text_at,
+    texts_at,
 )
+from forge_hooks.dependencies.reading import read_lockfile
+from forge_hooks.dependencies.samples import member_files
+from forge_hooks.dependencies.sources import folders_above, in_repository
 from forge_hooks.dependencies.syntax import toml_file
+from forge_hooks.util.snapshot import Snapshot
 
 
 def read(lock: Lockfile) -> None:
@@ -23,18 +31,29 @@ def read(lock: Lockfile) -> None:
     lock.artifacts += [_remote_artifact(package, metadata) for package in packages if "source" in package]
     _read_local(lock, [package for package in packages if "source" not in package])
     _read_other_sources(lock, packages, tables_at(table_at(root, "patch"), "unused"))
-    has_inline_checksums = root.get("version", 1) != 1 or any("checksum" in package for package in packages)
-    if has_inline_checksums and (key := next((key for key in metadata if key.startswith("checksum ")), None)):
+    keys = [key for key in metadata if key.startswith("checksum ")]
+    if keys and _is_later_version(root, packages, keys):
         text = "a checksum under [metadata], in a file of a later version, makes Cargo discard every checksum"
-        lock.problems.append(
-            LockfileProblem("integrity-missing", text, (metadata, key), fix="remove the checksums under [metadata]")
-        )
+        lock.report(INTEGRITY_MISSING, text, (metadata, keys[0]), "remove the checksums under [metadata]")
+
+
+def _is_later_version(root: Table, packages: list[Table], checksum_keys: list[str]) -> bool:
+    """Version 2 has no number. Cargo knows it by an inline checksum, or by a reference that leaves something out."""
+    if root.get("version", 1) != 1 or any("checksum" in package for package in packages):
+        return True
+    remote = {f"{package.get('name')} {package.get('version')}" for package in packages if "source" in package}
+    remote -= {f"{package.get('name')} {package.get('version')}" for package in packages if "source" not in package}
+    references = [
+        text for package in packages for key in ("dependencies", "replace") for text in texts_at(package, key)
+    ]
+    references += [key.removeprefix("checksum ") for key in checksum_keys]
+    return any(" " not in reference or reference in remote for reference in references)
 
 
 def _read_local(lock: Lockfile, packages: list[Table]) -> None:
     """Read the crates that have no `source`, which should be in the workspace or in a path dependency."""
     remote = {(artifact.name, artifact.version) for artifact in lock.artifacts}
-    folders = local_crates(lock, {text_at(package, "name") for package in packages}) if packages else {}
+    folders = _local_crates(lock, {text_at(package, "name") for package in packages}) if packages else {}
     for package in packages:
         name, version, at = text_at(package, "name"), text_at(package, "version"), (package, "name")
         if "checksum" in package:
@@ -45,6 +64,40 @@ def _read_local(lock: Lockfile, packages: list[Table]) -> None:
             # No manifest says where this crate is. Require no hash, but record that it has none, so that a
             # change that only strips a registry crate's source and checksum is reported.
             lock.artifacts.append(Artifact(name, version, "configured", "", at, (), None))
+
+
+def _local_crates(lock: Lockfile, names: set[str]) -> dict[str, str]:
+    """The folders of local crates, from the lockfile's. It does not record them, so the workspace's files are read."""
+    folders: dict[str, str] = {}
+    for file in _workspace_files(lock):
+        folder = posixpath.relpath(f"/{posixpath.dirname(file.path)}", f"/{posixpath.dirname(lock.path)}")
+        local = [(each.name, each.address) for each in file.artifacts if each.kind == "path"]
+        for name, path in [(file.own_name, "."), *local]:
+            folders.setdefault(name, posixpath.normpath(posixpath.join(folder, path)))
+        if names <= folders.keys():
+            break
+    return folders
+
+
+def _workspace_files(lock: Lockfile) -> Iterator[Lockfile]:
+    """The settings that can patch a crate, nearest first, then the manifest, its path dependencies and its members."""
+    settings = ".cargo/config", ".cargo/config.toml"  # Cargo prefers the first, if a folder has both.
+    queue = [posixpath.join(folder, name) for folder in folders_above(lock.path) for name in settings]
+    queue.append(posixpath.join(posixpath.dirname(lock.path), "Cargo.toml"))
+    seen = set()
+    for path in map(posixpath.normpath, queue):
+        if path not in seen and lock.snapshot.kind(path):
+            seen.add(path)
+            yield (file := read_lockfile(lock.snapshot, path))
+            local = (in_repository(path, each.address) for each in file.artifacts if each.kind == "path")
+            queue += (f"{folder}/Cargo.toml" for folder in local if folder)
+            if file.members:
+                queue += member_files(file, _manifests_in(lock.snapshot))
+
+
+@lru_cache(maxsize=2)  # A change can touch thousands of workspaces, each before and after.
+def _manifests_in(snapshot: Snapshot) -> list[str]:
+    return [path for path in snapshot.paths() if posixpath.basename(path) == "Cargo.toml"]
 
 
 def _read_other_sources(lock: Lockfile, packages: list[Table], unused_patches: list[Table]) -> None:

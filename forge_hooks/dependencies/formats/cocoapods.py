@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from forge_hooks.codes.lockfiles import SOURCE_UNPINNED
 from forge_hooks.dependencies.hashes import MALFORMED, Hash, from_hex
-from forge_hooks.dependencies.locations import location_artifact, repository_artifact
 from forge_hooks.dependencies.model import (
     Artifact,
     Lockfile,
-    LockfileProblem,
     Origin,
     Table,
     UnreadableError,
@@ -16,6 +15,7 @@ from forge_hooks.dependencies.model import (
     text_at,
     texts_at,
 )
+from forge_hooks.dependencies.sources import location_artifact, repository_artifact
 from forge_hooks.dependencies.syntax import yaml_file
 
 _POD = r"([^/(]++)[^(]*+\((.+)\)"
@@ -44,7 +44,7 @@ def read(lock: Lockfile) -> None:
         lock.artifacts.append(artifact._replace(hashes=hashes, hash_at=(checksums, name)))
         if repo:
             place = "trunk" if artifact.kind == "public" else repo.removesuffix(".git")
-            lock.origins[name] = Origin(place, artifact.at, "warning")
+            lock.origins[name] = Origin(place, artifact.at, "warning", is_private=artifact.kind != "public")
 
 
 def _pods(root: Table) -> Iterator[tuple[str, str]]:
@@ -102,6 +102,6 @@ def _read_repository(lock: Lockfile, name: str, version: str, options: Table, ke
     if artifact.commit == "" and text_at(options, ":tag") and ":branch" not in options:
         # Only a warning, since CocoaPods records no commit for a tag however often one locks again.
         text, fix = "is pinned by a tag, which can move", "name the :commit in the Podfile"
-        lock.problems.append(LockfileProblem("source-unpinned", text, at, name, "", artifact.address, "warning", fix))
+        lock.report(SOURCE_UNPINNED, text, at, fix, name, artifact.address, "warning")
         artifact = artifact._replace(commit=None)
     lock.artifacts.append(artifact)

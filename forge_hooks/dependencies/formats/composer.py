@@ -8,11 +8,9 @@ another repository.
 import re
 from collections.abc import Iterator
 
-from forge_hooks.dependencies.comparable import repository_name
 from forge_hooks.dependencies.hashes import MALFORMED, STRONG, Hash, from_hex
-from forge_hooks.dependencies.locations import repository_artifact
 from forge_hooks.dependencies.model import Artifact, Lockfile, Origin, Table, table_at, tables_at, text_at
-from forge_hooks.dependencies.sources import address_or_none, archived_commit
+from forge_hooks.dependencies.sources import address_or_none, archived_commit, repository_artifact, repository_name
 from forge_hooks.dependencies.syntax import json_file
 from forge_hooks.util.addresses import FORGES
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from forge_hooks.dependencies.formats.python import archive_artifact, distribution_artifact, split_revision
 from forge_hooks.dependencies.hashes import Hash, from_hex
-from forge_hooks.dependencies.locations import location_artifact, repository_artifact
 from forge_hooks.dependencies.model import Artifact, Lockfile, Position, Table, text_at
 from forge_hooks.dependencies.naming import is_distribution, python_name
+from forge_hooks.dependencies.sources import location_artifact, repository_artifact
 from forge_hooks.util.addresses import unquote
 
 # The channel, and the platform's folder with the file. Only the channel is checked, so the rest must be plain.

@@ -2,6 +2,7 @@
 
 import re
 
+from forge_hooks.codes.lockfiles import INTEGRITY_WEAK
 from forge_hooks.dependencies.formats.conda import add_conda_package, add_python_package, listed_channels
 from forge_hooks.dependencies.model import Lockfile, Table, UnreadableError, table_at, tables_at, text_at
 from forge_hooks.dependencies.syntax import yaml_file
@@ -40,7 +41,7 @@ def read_explicit(lock: Lockfile) -> None:
     if "@EXPLICIT" not in lines:
         lock.unsupported = "it has no @EXPLICIT line, so it is not a list of conda's files"
         return
-    lock.fixes["integrity-weak"] = "use conda-lock.yml, or a list from: conda list --explicit --sha256"
+    lock.fixes[INTEGRITY_WEAK] = "use conda-lock.yml, or a list from: conda list --explicit --sha256"
     for number, line in enumerate(lines, 1):
         if pip := re.match(r"# pip (\S++) @ (\S++)", line):
             url, _, digest = pip[2].partition("#sha256=")

@@ -1,8 +1,8 @@
 """Reads pubspec.lock, for Dart and Flutter."""
 
 from forge_hooks.dependencies.hashes import from_hex
-from forge_hooks.dependencies.locations import repository_artifact
 from forge_hooks.dependencies.model import Artifact, Lockfile, Table, UnreadableError, table_at, text_at
+from forge_hooks.dependencies.sources import repository_artifact
 from forge_hooks.dependencies.syntax import yaml_file
 
 _PUBLIC_SINCE_HASHES = "https://pub.dev"

@@ -16,4 +16,6 @@ def read(lock: Lockfile) -> None:
         module, (version, _, file) = fields[0], fields[1].partition("/")
         algorithm, _, digest = fields[2].partition(":")
         checksum = from_base64("sha256", digest) if algorithm == "h1" else MALFORMED
-        lock.artifacts.append(Artifact(module, version, "configured", "", number, (checksum,), file=file))
+        # A fork keeps the go.mod of its original. The hash of a module's code covers the module's path.
+        artifact = Artifact(module, version, "configured", "", number, (checksum,), file=file, content_group=file)
+        lock.artifacts.append(artifact)

@@ -2,9 +2,10 @@
 
 import re
 
+from forge_hooks.codes.lockfiles import INTEGRITY_MISSING
 from forge_hooks.dependencies.hashes import from_hex
-from forge_hooks.dependencies.locations import location_artifact
 from forge_hooks.dependencies.model import Artifact, Lockfile, UnreadableError
+from forge_hooks.dependencies.sources import location_artifact
 from forge_hooks.dependencies.syntax import properties
 
 _MODULE = r"([^:=\s]*+:[^:=\s]++):([^=]++)(?:=.*)?"
@@ -39,4 +40,4 @@ def read_wrapper(lock: Lockfile) -> None:
             is_public=re.fullmatch(_OFFICIAL_DISTRIBUTION, url) is not None,
         )
     lock.artifacts.append(artifact)
-    lock.fixes["integrity-missing"] = "add distributionSha256Sum, with the checksum that is published beside the zip"
+    lock.fixes[INTEGRITY_MISSING] = "add distributionSha256Sum, with the checksum that is published beside the zip"

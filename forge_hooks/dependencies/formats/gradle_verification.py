@@ -2,11 +2,13 @@
 
 import re
 
+from forge_hooks.codes.lockfiles import INTEGRITY_MISSING, INTEGRITY_WEAK
+from forge_hooks.codes.model import Code
 from forge_hooks.dependencies.hashes import from_hex
 from forge_hooks.dependencies.model import Artifact, Lockfile, LockfileProblem, UnreadableError
 from forge_hooks.dependencies.syntax import xml_file
 from forge_hooks.dependencies.syntax.xml_file import Element
-from forge_hooks.findings import Severity
+from forge_hooks.findings import Fix, Severity
 
 _ALGORITHMS = ("md5", "sha1", "sha256", "sha512")
 _SELECTORS = ("group", "name", "version", "file")
@@ -24,8 +26,8 @@ def read(lock: Lockfile) -> None:
         raise UnreadableError("its root element is not <verification-metadata>", root.line)
     if schema := re.search(r"dependency-verification-(\d[\d.]*)\.xsd", root.attributes.get("xsi:schemaLocation", "")):
         lock.expect_version(schema[1], newest=1)
-    lock.fixes["integrity-missing"] = "run: gradle --write-verification-metadata sha256"
-    lock.fixes["integrity-weak"] = lock.fixes["integrity-missing"]
+    lock.fixes[INTEGRITY_MISSING] = "run: gradle --write-verification-metadata sha256"
+    lock.fixes[INTEGRITY_WEAK] = lock.fixes[INTEGRITY_MISSING]
     # Gradle goes by an element's name more than by its place, so all are looked at.
     component = artifact = root
     checksums: dict[int, tuple[Element, Element, list[Element]]] = {}
@@ -66,27 +68,30 @@ def _artifact(component: Element, artifact: Element, checksums: list[Element]) -
         file,
         # Repositories serve different copies of a module's description.
         may_gain_hashes=_ALGORITHMS if has_alternative and file.endswith((".pom", ".module")) else (),
+        content_group="" if file.endswith((".pom", ".module")) else "jar",  # Many jars are empty, or republished.
     )
 
 
 def _read_setting(lock: Lockfile, element: Element) -> None:
-    if element.name == "verify-metadata" and element.text.lower() != "true":
+    if element.name == "verify-metadata" and "".join(element.text_parts).lower() != "true":
+        # Gradle takes even a space around the word for "false".
         text = "verify-metadata is off, so the files that list a module's dependencies are not checked"
-        _report(lock, element, "integrity-missing", text, "warning", "set it to true")
+        _report(lock, element, INTEGRITY_MISSING, text, "warning", "set it to true")
     elif element.name == "trust" and not re.fullmatch(_DOCUMENTATION, element.attributes.get("file", "")):
         text = f"a <trust> rule leaves these files unchecked: {_selection(element)}"
         severity: Severity = "error" if _selects_everything(element) else "warning"
-        _report(lock, element, "integrity-missing", text, severity, "remove the rule, and record their hashes")
+        _report(lock, element, INTEGRITY_MISSING, text, severity, "remove the rule, and record their hashes")
     elif element.name == "trusted-key":
-        for scope in element.children or [element]:
+        scopes = (each for each in (element, *element.descendants()) if each.attributes.keys() & _SELECTORS)
+        for scope in scopes:
             text = f"the key {element.attributes.get('id', '')} may sign these files: {_selection(scope)}"
             severity = "error" if _selects_everything(scope) else "warning"
             fix = "check that the key is their publisher's, and trust it for that publisher's group only"
-            _report(lock, scope, "integrity-weak", text, severity, fix)
+            _report(lock, scope, INTEGRITY_WEAK, text, severity, fix)
 
 
-def _report(lock: Lockfile, element: Element, code: str, text: str, severity: Severity, fix: str) -> None:
-    problem = LockfileProblem(code, text, element.line, address=text, severity=severity, fix=fix, cause="like it")
+def _report(lock: Lockfile, element: Element, code: Code, text: str, severity: Severity, fix: str) -> None:
+    problem = LockfileProblem(code, text, element.line, address=text, severity=severity, fix=Fix(fix), cause="like it")
     lock.problems.append(problem)
 
 

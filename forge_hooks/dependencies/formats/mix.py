@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from forge_hooks.codes.lockfiles import LOCKFILE_UNSUPPORTED
 from forge_hooks.dependencies.hashes import MALFORMED, Hash, from_hex
-from forge_hooks.dependencies.locations import repository_artifact
-from forge_hooks.dependencies.model import Artifact, Lockfile, LockfileProblem, Origin, UnreadableError
+from forge_hooks.dependencies.model import Artifact, Lockfile, Origin, UnreadableError
+from forge_hooks.dependencies.sources import repository_artifact
 from forge_hooks.dependencies.syntax import elixir_terms
 
 _INNER_STRENGTH = 128
@@ -18,23 +19,26 @@ def read(lock: Lockfile) -> None:
         if not (isinstance(entry, tuple) and entry):
             raise UnreadableError(f"the entry of {app} is not a tuple", line)
         if entry[0] == "hex":
-            _read_hex(lock, entry, line)
+            _read_hex(lock, app, entry, line)
         elif entry[0] == "git":
             url, commit = _texts(entry, (1, 2), line)
             lock.artifacts.append(repository_artifact(app, "", "git", url, commit, line))
         else:
             text, fix = "comes from neither Hex nor git, so it is not checked", "check its source yourself"
-            lock.problems.append(LockfileProblem("lockfile-unsupported", text, line, app, severity="warning", fix=fix))
+            lock.report(LOCKFILE_UNSUPPORTED, text, line, fix, app, severity="warning")
 
 
-def _read_hex(lock: Lockfile, entry: tuple[Any, ...], line: int) -> None:
+def _read_hex(lock: Lockfile, app: str, entry: tuple[Any, ...], line: int) -> None:
     """Read `{:hex, name, version, inner checksum, managers, dependencies, repository, outer checksum}`."""
     name, version, inner, repository, outer = _texts(entry, (1, 2, 3, 6, 7), line)
     if not (name and version):
         raise UnreadableError("a Hex package has no name or no version", line)
     hashes = (*([from_hex("sha256", outer)] if outer else []), *([_inner_hash(inner)] if inner else []))
     lock.artifacts.append(Artifact(name, version, "configured", "", line, hashes))
-    lock.origins[name] = Origin(repository or "hexpm", line, "warning")
+    origin = Origin(repository or "hexpm", line, "warning", is_private=repository not in ("", "hexpm"))
+    lock.origins.setdefault(name, origin)
+    # An app is what the code calls, so it has moved when another package supplies it.
+    lock.origins[app] = origin if app == name else origin._replace(place=f"{origin.place}'s package {name}")
 
 
 def _inner_hash(digest: str) -> Hash:

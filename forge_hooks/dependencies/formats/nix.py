@@ -1,24 +1,17 @@
 """Reads Nix's flake.lock, versions 5 to 7. Each input has what was asked for, `original`, and what is `locked`."""
 
-from forge_hooks.dependencies.comparable import repository_name
+import re
+
+from forge_hooks.codes.lockfiles import SOURCE_OUTSIDE_REPO
 from forge_hooks.dependencies.hashes import from_sri
-from forge_hooks.dependencies.locations import location_artifact
-from forge_hooks.dependencies.model import (
-    Artifact,
-    Lockfile,
-    LockfileProblem,
-    Origin,
-    Table,
-    UnreadableError,
-    table_at,
-    text_at,
-)
-from forge_hooks.dependencies.sources import is_commit
+from forge_hooks.dependencies.model import Artifact, Lockfile, Origin, Table, UnreadableError, table_at, text_at
+from forge_hooks.dependencies.sources import is_commit, location_artifact, repository_name
 from forge_hooks.dependencies.syntax import json_file
 from forge_hooks.util.addresses import unquote
 
 _FORGE_HOSTS = {"github": "github.com", "gitlab": "gitlab.com", "sourcehut": "git.sr.ht"}
 _REPOSITORY_TYPES = (*_FORGE_HOSTS, "git", "hg", "mercurial")
+_COMMIT_IN_ADDRESS = r"(?i)[/=-][0-9a-f]{40}(?:[0-9a-f]{24})?(?![0-9a-z])"
 _OPTIONS_THAT_CHANGE_CONTENT = ("submodules", "lfs", "exportIgnore")
 
 
@@ -56,9 +49,13 @@ def _read_node(lock: Lockfile, name: str, node: Table, *, is_direct: bool) -> No
     if artifact.kind == "path" and not is_direct and not artifact.address.startswith("/"):
         return  # It is a folder of another input.
     if artifact.kind == "path" and artifact.address.startswith("/nix/store/") and text_at(locked, "narHash"):
-        lock.problems.append(_store_path_warning(artifact))
+        # NixOS resolves a bare `nixpkgs` to the system's own copy. Its hash pins it, but other machines lack it.
+        fix = "give the input a URL in flake.nix, and lock again"
+        lock.report(
+            SOURCE_OUTSIDE_REPO, "is read from one machine's Nix store", artifact.at, fix, name, severity="warning"
+        )
     else:
-        lock.artifacts.append(artifact._replace(is_transitive=not is_direct))
+        lock.artifacts.append(artifact)
     if text := _disagreement(table_at(node, "original"), locked):
         fix = f"lock it again with: nix flake update {name}"
         lock.mismatch(name, "", text, artifact.at, fix if is_direct and name.replace("-", "").isalnum() else None)
@@ -78,6 +75,8 @@ def _artifact(name: str, locked: Table) -> Artifact:
     nar_hash = text_at(locked, "narHash")
     if is_repository:
         content = " ".join((input_type, revision, *filter(locked.get, _OPTIONS_THAT_CHANGE_CONTENT)))
+    elif re.search(_COMMIT_IN_ADDRESS, address):
+        content = f"{input_type} {address}"
     else:
         # With no revision, an address may rightly serve new content, so its hashes are not compared.
         content = f"{address} {revision or nar_hash}"
@@ -89,12 +88,6 @@ def _artifact(name: str, locked: Table) -> Artifact:
         file=content,
         commit=revision if is_repository or is_commit(revision) else None,
     )
-
-
-def _store_path_warning(artifact: Artifact) -> LockfileProblem:
-    """NixOS resolves a bare `nixpkgs` to the system's own copy. Its hash pins it, but other machines lack it."""
-    text, fix = "is read from one machine's Nix store", "give the input a URL in flake.nix, and lock again"
-    return LockfileProblem("source-outside-repo", text, artifact.at, artifact.name, severity="warning", fix=fix)
 
 
 def _address(reference: Table) -> str:

@@ -41,13 +41,9 @@ def without_name(text: str) -> str:
     return re.sub(r"^(?:@[\w.-]+/)?[\w.-]+@(?![\w-]+\.[\w.-]+:)", "", text) if "@" in text else text
 
 
-def is_tarball_url(text: str) -> bool:
-    return text.startswith("https://") and text.endswith(".tgz") and "#" not in text
-
-
 def parse_spec(text: str) -> Spec:
     """Parse a specifier as npm does. An unknown protocol gives a `url`, which the lockfile gate then refuses."""
-    if is_tarball_url(text):
+    if text.startswith("https://") and text.endswith(".tgz") and "#" not in text:
         return Spec("url", text)
     if ":" not in text and "/" not in text and not text.startswith("."):
         return Spec("range", text)

@@ -16,19 +16,6 @@ INSTALLED_GROUPS = ("dependencies", "optionalDependencies", "peerDependencies")
 ALL_GROUPS = (*INSTALLED_GROUPS, "devDependencies")
 
 
-def has_only_ranges(node: Table) -> bool:
-    """A quick test that a package declares no alias and no URL."""
-    for group in ALL_GROUPS:
-        if group in node:
-            try:
-                specs = "".join(node[group].values())
-            except (AttributeError, TypeError):
-                return False
-            if ":" in specs or "/" in specs:
-                return False
-    return True
-
-
 class Declarations:
     """Collects the alias and URL specifiers of one lockfile, and of the package.json beside it."""
 

@@ -7,19 +7,8 @@ says. So both are read, and they must agree.
 from collections.abc import Iterator
 from functools import cached_property, partial
 
-from forge_hooks.dependencies.formats.node import (
-    artifact_from_spec,
-    is_tarball_url,
-    parse_spec,
-    split_name,
-    without_name,
-)
-from forge_hooks.dependencies.formats.node_declarations import (
-    ALL_GROUPS,
-    INSTALLED_GROUPS,
-    Declarations,
-    has_only_ranges,
-)
+from forge_hooks.dependencies.formats.node import artifact_from_spec, parse_spec, split_name, without_name
+from forge_hooks.dependencies.formats.node_declarations import ALL_GROUPS, INSTALLED_GROUPS, Declarations
 from forge_hooks.dependencies.formats.npm_bundles import Bundles
 from forge_hooks.dependencies.hashes import from_sri
 from forge_hooks.dependencies.model import Artifact, Lockfile, Table, UnreadableError, table_at, text_at
@@ -28,7 +17,6 @@ from forge_hooks.dependencies.syntax.limits import MAX_DEPTH
 
 _NO_MANIFEST_FIX = "if an override asks for this, commit package.json beside the lockfile; if not, lock again"
 _MODULES = "node_modules/"
-_UNUSUAL_KEYS = frozenset({"link", "name", "inBundle", "hasInstallScript", "patched"})
 
 
 def read(lock: Lockfile) -> None:
@@ -49,8 +37,6 @@ class _Reader:
         self._bundles = Bundles(self._packages)
         self._flat: dict[str, Artifact] = {}
         self._required: set[str] = set()
-        others = lock.other_version.artifacts if lock.other_version else ()
-        self._known_downloads = {each.address: each for each in others if each.kind == "download" and each.hashes}
 
     def read(self) -> None:
         nested = list(self._walk_nested(self._root, ""))
@@ -59,15 +45,7 @@ class _Reader:
         if not self._packages:
             self._declare_nested(nested)
         for location, node in self._packages.items():
-            name = _installed_name(location)
-            is_usual = (
-                name and location.startswith(_MODULES) and "/../" not in location and _UNUSUAL_KEYS.isdisjoint(node)
-            )
-            if is_usual and (artifact := self._plain_download(name, node)):
-                self._flat[location] = artifact
-                self._lock.artifacts.append(artifact)
-            else:
-                self._read_flat(location, name, node)
+            self._read_flat(location, _installed_name(location), node)
         for location, name, node in nested:
             self._read_nested(location, name, node)
         self._declarations.add_unlocked_urls()
@@ -88,8 +66,6 @@ class _Reader:
         """Record the aliases and URLs that the project, a workspace or an installed package asks for."""
         if not location:
             self._declarations.add_root(node)
-        elif has_only_ranges(node):
-            return
         elif name := _installed_name(location):
             release = text_at(node, "name") or name, text_at(node, "version")
             self._declarations.add(node, INSTALLED_GROUPS, release, partial(self._bundles.provides, location))
@@ -123,19 +99,6 @@ class _Reader:
             if "patched" in node:
                 patch = table_at(node, "patched")
                 self._lock.artifacts.append(Artifact(name, "", "path", text_at(patch, "path"), (patch, "path")))
-
-    def _plain_download(self, name: str, node: Table) -> Artifact | None:
-        """A shortcut for the usual entry: a numeric version, a tarball and a hash. None for any other entry."""
-        version, resolved, integrity = node.get("version"), node.get("resolved"), node.get("integrity")
-        if not (isinstance(version, str) and isinstance(resolved, str) and isinstance(integrity, str)):
-            return None
-        is_plain = version[:1].isdigit() and version.replace(".", "").isdigit() and is_tarball_url(resolved)
-        if not is_plain or self._declarations.declares(name, resolved):
-            return None
-        at, known = (node, "resolved"), self._known_downloads.get(resolved)
-        if known and known.name == name and known.at == at:
-            return known
-        return Artifact(name, version, "download", resolved, at, from_sri(integrity), "error", (node, "integrity"))
 
     def _read_link(self, name: str, node: Table) -> None:
         """Read a symbolic link to a workspace or another local folder."""
@@ -187,8 +150,6 @@ class _Reader:
 
     def _artifact(self, name: str, real_name: str, version: str, node: Table) -> Artifact:
         """Build the artifact for `real_name` installed as `name`, and report an alias that nothing declares."""
-        if name == real_name and version == node.get("version") and (plain := self._plain_download(name, node)):
-            return plain
         # npm 6 wrote `"resolved": false` for some packages.
         resolved = text_at(node, "resolved") if node.get("resolved") else ""
         hashes, hash_at = from_sri(text_at(node, "integrity")), (node, "integrity")

@@ -4,8 +4,8 @@ from forge_hooks.dependencies.hashes import from_base64
 from forge_hooks.dependencies.model import Artifact, Lockfile, Table, table_at, text_at
 from forge_hooks.dependencies.syntax import json_file
 
-_SHIPPED_WITH_SDK = "fsharp.core"
-"""The SDK's own copy of this package has another hash than the registry's."""
+_SHIPPED_WITH_SDK = ("fsharp.core", "microsoft.net.sdk.webassembly.pack", "microsoft.net.illink.tasks")
+"""The SDK has its own copy of these, whose hash differs from the registry's and from system to system."""
 
 
 def read(lock: Lockfile) -> None:
@@ -29,7 +29,7 @@ def read(lock: Lockfile) -> None:
                 (packages, name),
                 hashes,
                 hash_at=(package, "contentHash"),
-                if_hash_replaced="warning" if name.lower() == _SHIPPED_WITH_SDK else "error",
+                if_hash_replaced="warning" if name.lower() in _SHIPPED_WITH_SDK else "error",
             )
             lock.artifacts.append(artifact)
 

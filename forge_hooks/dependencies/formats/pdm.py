@@ -9,9 +9,9 @@ from forge_hooks.dependencies.formats.python import (
     split_revision,
 )
 from forge_hooks.dependencies.hashes import from_labelled
-from forge_hooks.dependencies.locations import repository_artifact
 from forge_hooks.dependencies.model import ANY_FILE, Artifact, Lockfile, Table, table_at, tables_at, text_at
 from forge_hooks.dependencies.naming import python_name
+from forge_hooks.dependencies.sources import repository_artifact
 from forge_hooks.dependencies.syntax import toml_file
 
 

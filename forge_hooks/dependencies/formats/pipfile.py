@@ -3,15 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from forge_hooks.codes.lockfiles import SOURCE_MALFORMED
 from forge_hooks.dependencies.formats.python import VERSION_CONTROL, archive_artifact, split_revision
 from forge_hooks.dependencies.hashes import from_labelled
-from forge_hooks.dependencies.locations import location_artifact, repository_artifact
 from forge_hooks.dependencies.model import (
     ANY_FILE,
     Artifact,
     IndexRole,
     Lockfile,
-    LockfileProblem,
     Table,
     table_at,
     tables_at,
@@ -19,14 +18,12 @@ from forge_hooks.dependencies.model import (
     texts_at,
 )
 from forge_hooks.dependencies.naming import python_name
-from forge_hooks.dependencies.sources import address_or_none
+from forge_hooks.dependencies.sources import address_or_none, location_artifact, repository_artifact
 from forge_hooks.dependencies.syntax import json_file
-from forge_hooks.dependencies.syntax.digests import HexDigestFinder
 
 
 def read(lock: Lockfile) -> None:
     root = json_file.load(lock)
-    lock.find_hash = HexDigestFinder(lock).find
     meta = table_at(root, "_meta")
     lock.expect_version(meta.get("pipfile-spec", 6), newest=6)
     indexes = read_indexes(lock, meta)
@@ -42,7 +39,7 @@ def _read_package(lock: Lockfile, packages: Table, key: str, indexes: dict[str, 
     if _injects_into_pip(key, package):
         text = "has text that pip would read as an address or an option"
         fix = "lock again with Pipenv, and do not edit the file by hand"
-        lock.problems.append(LockfileProblem("source-malformed", text, at, name, address=repr(package), fix=fix))
+        lock.report(SOURCE_MALFORMED, text, at, fix, name, repr(package))
     elif is_version_only:
         lock.artifacts.append(Artifact(name, package["version"].lstrip("="), "configured", "", at, (), file=ANY_FILE))
     else:

@@ -11,7 +11,6 @@ from forge_hooks.dependencies.formats.conda import (
     listed_channels,
 )
 from forge_hooks.dependencies.formats.python import index_artifact
-from forge_hooks.dependencies.locations import repository_artifact
 from forge_hooks.dependencies.model import (
     Artifact,
     Lockfile,
@@ -22,6 +21,7 @@ from forge_hooks.dependencies.model import (
     text_at,
     texts_at,
 )
+from forge_hooks.dependencies.sources import repository_artifact
 from forge_hooks.dependencies.syntax import yaml_file
 
 _SOURCE_PACKAGE = r"([^\[ ]++)(?:\[\w*+\])? @ (.+)"

@@ -1,17 +1,24 @@
-"""Reads pnpm-lock.yaml, versions 5, 6 and 9. If it has two YAML documents, the first locks pnpm and its plugins."""
+"""Reads pnpm-lock.yaml, versions 5, 6, 9 and 13. If it has two documents, the first locks pnpm and its plugins."""
 
 import posixpath
 import re
+from collections.abc import Iterator
+from functools import cached_property
 
 from forge_hooks.dependencies.formats.node import (
     Spec,
+    artifact_from_spec,
+    as_git_archive,
+    mentions_url_path,
     overridden_name,
     parse_dependency,
     parse_spec,
     split_name,
     unlocked_artifact,
 )
-from forge_hooks.dependencies.formats.pnpm_resolution import artifacts_from_resolution
+from forge_hooks.dependencies.formats.pnpm_prefixes import registries_by_prefix
+from forge_hooks.dependencies.formats.pnpm_v13 import as_version_9
+from forge_hooks.dependencies.hashes import from_sri
 from forge_hooks.dependencies.model import (
     Alias,
     Artifact,
@@ -20,19 +27,26 @@ from forge_hooks.dependencies.model import (
     Table,
     UnreadableError,
     table_at,
+    tables_at,
     text_at,
 )
 from forge_hooks.dependencies.syntax import yaml_file
 
 _PACKAGE_GROUPS = ("dependencies", "optionalDependencies")
 _IMPORTER_GROUPS = (*_PACKAGE_GROUPS, "devDependencies", "configDependencies", "packageManagerDependencies")
+_BUILT_IN_PREFIXES = ("", "npmjs", "runtime", "tool")
 _NAME = r"(?:@[^/@]+/)?[^/@:]+"
 _OLD_KEY = re.compile(rf"([^/@]*)/({_NAME})[/@](\d+\.\d+\.\d[^_(/]*)(?:[_(].*)?")
 
 
 def read(lock: Lockfile) -> None:
     for document in yaml_file.load_all(lock):
-        lock.expect_version(document.get("lockfileVersion", document.get("shrinkwrapVersion")), newest=9)
+        version = document.get("lockfileVersion", document.get("shrinkwrapVersion"))
+        if str(version).partition(".")[0] == "13":
+            as_version_9(document)
+        else:
+            lock.expect_version(version, newest=9)
+        lock.hashes_uncompressed = table_at(document, "settings").get("integrityTarget") == "tar"
         _DocumentReader(lock, document).read()
 
 
@@ -186,6 +200,10 @@ class _DocumentReader:
         resolved, version, _ = _parse_key(target)
         return resolved if _is_version(version) else ""
 
+    @cached_property
+    def _registries_by_prefix(self) -> dict[str, str]:
+        return {"gh": "https://npm.pkg.github.com/"} | registries_by_prefix(self._lock)
+
     def _read_package(self, key: str, node: Table) -> None:
         if "resolution" not in node:
             raise UnreadableError("a package has no resolution", (self._packages, key))
@@ -200,10 +218,51 @@ class _DocumentReader:
                 self._lock.artifacts.append(Artifact(name, "", "archive", reference, (self._packages, key)))
         elif stated_release != (name, version):
             self._lock.mismatch(name, version, f"calls itself {' '.join(stated_release)}", (node, "name"))
-        host = "npm.pkg.github.com" if registry_name == "gh" else host
-        if registry := text_at(resolution, "registry") or (host and "tarball" not in resolution and f"https://{host}/"):
+        registry = f"https://{host}/" if host else ""
+        if from_registry and registry_name not in _BUILT_IN_PREFIXES:
+            registry = self._registries_by_prefix.get(registry_name, "")
+            if not registry:
+                self._lock.from_unknown_registry.add(name)
+        if registry := text_at(resolution, "registry") or ("" if "tarball" in resolution else registry):
             self._lock.artifacts.append(Artifact(name, version, "index", registry, at))
         self._lock.artifacts += artifacts_from_resolution(name, version, resolution, "" if from_registry else key, at)
         if node.get("requiresBuild") in (True, "true"):
             self._lock.with_install_script.add(name)
         self._read_dependencies((name, version), node, key)
+
+
+def artifacts_from_resolution(
+    name: str, version: str, node: Table, direct_key: str, at: Position
+) -> Iterator[Artifact]:
+    """Yield what a resolution fetches. `direct_key` is the package's key, or "" if it comes from a registry."""
+    kind = text_at(node, "type")
+    if kind == "variations":
+        for variant in tables_at(node, "variants"):
+            yield from artifacts_from_resolution(
+                name, version, table_at(variant, "resolution"), direct_key, (variant, "resolution")
+            )
+    elif kind == "directory":
+        yield Artifact(name, version, "path", text_at(node, "directory"), (node, "directory"))
+    elif kind == "git":
+        spec = parse_spec(text_at(node, "repo"))
+        is_local = spec.kind == "path"
+        yield Artifact(name, version, "path" if is_local else "git", spec.target, at, commit=text_at(node, "commit"))
+    elif kind in ("", "binary"):
+        yield _download(name, version, node, direct_key, at)
+    else:
+        yield Artifact(name, version, "archive", kind, (node, "type"))
+
+
+def _download(name: str, version: str, node: Table, direct_key: str, at: Position) -> Artifact:
+    is_runtime = bool(node.get("type"))
+    key = "url" if is_runtime else "tarball"
+    location, hashes = text_at(node, key), from_sri(text_at(node, "integrity"))
+    at, hash_at = (node, key) if location else at, (node, "integrity") if hashes else at
+    # pnpm joins this to the registry's URL, so two slashes change the host.
+    location = f"https:{location}" if location.startswith("//") else location
+    if ":" not in location:
+        return Artifact(name, version, "configured", location, at, hashes, "error", hash_at)
+    spec = parse_spec(location) if location.startswith("file:") else Spec("url", location)
+    spec = as_git_archive(spec) if direct_key else spec
+    is_declared = is_runtime or (bool(direct_key) and mentions_url_path(direct_key, location))
+    return artifact_from_spec(name, version, spec, at, hashes, hash_at, is_declared=is_declared)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from forge_hooks.dependencies.formats.python import VERSION_CONTROL, archive_artifact, distribution_artifact
 from forge_hooks.dependencies.hashes import from_hex, from_labelled
-from forge_hooks.dependencies.locations import location_artifact, repository_artifact
 from forge_hooks.dependencies.model import (
     ANY_FILE,
     Artifact,
@@ -19,8 +18,8 @@ from forge_hooks.dependencies.model import (
     texts_at,
 )
 from forge_hooks.dependencies.naming import is_python_file_of, python_name
+from forge_hooks.dependencies.sources import location_artifact, repository_artifact
 from forge_hooks.dependencies.syntax import toml_file
-from forge_hooks.dependencies.syntax.digests import HexDigestFinder
 
 _MAX_VERSIONS_PER_LIST = 20
 _POST_RELEASE_NUMBER = r"(?i)\d(?:[-_.]?(?:post|rev|r)[-_.]?|[-_](?=\d))(\d*+)"
@@ -29,7 +28,6 @@ _MAX_FILE_NAME_LENGTH = 255
 
 def read(lock: Lockfile) -> None:
     root = toml_file.load(lock)
-    lock.find_hash = HexDigestFinder(lock).find
     metadata = table_at(root, "metadata")
     lock.expect_version(metadata.get("lock-version", 1), newest=2)
     # Version 1 keeps the files apart from the packages, and the oldest files have bare digests instead.

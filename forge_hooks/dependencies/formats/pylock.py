@@ -6,16 +6,14 @@ from collections.abc import Iterator
 from forge_hooks.dependencies.formats.pipfile import read_indexes
 from forge_hooks.dependencies.formats.python import archive_artifact, distribution_artifact
 from forge_hooks.dependencies.hashes import Hash, from_hex
-from forge_hooks.dependencies.locations import location_artifact, repository_artifact
 from forge_hooks.dependencies.model import ANY_FILE, Artifact, Lockfile, Position, Table, table_at, tables_at, text_at
 from forge_hooks.dependencies.naming import python_name
+from forge_hooks.dependencies.sources import location_artifact, repository_artifact
 from forge_hooks.dependencies.syntax import toml_file
-from forge_hooks.dependencies.syntax.digests import HexDigestFinder
 
 
 def read(lock: Lockfile) -> None:
     root = toml_file.load(lock)
-    lock.find_hash = HexDigestFinder(lock).find
     lock.expect_version(root.get("lock-version"), newest=1)
     read_indexes(lock, root)  # not in the standard, but Pipenv obeys it
     for package in tables_at(root, "packages"):

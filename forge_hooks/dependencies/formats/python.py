@@ -3,9 +3,8 @@
 import re
 
 from forge_hooks.dependencies.hashes import Hash
-from forge_hooks.dependencies.locations import local_path, location_artifact
 from forge_hooks.dependencies.model import Artifact, IndexRole, Position
-from forge_hooks.dependencies.sources import archived_commit
+from forge_hooks.dependencies.sources import archived_commit, local_path, location_artifact
 from forge_hooks.util.addresses import unquote
 
 VERSION_CONTROL = ("git", "hg", "svn", "bzr")

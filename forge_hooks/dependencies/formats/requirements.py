@@ -4,15 +4,21 @@ import re
 import shlex
 from collections.abc import Iterator
 
+from forge_hooks.codes.lockfiles import INTEGRITY_MISSING, LOCKFILE_UNSUPPORTED
 from forge_hooks.dependencies.formats import not_pip
 from forge_hooks.dependencies.formats.python import archive_artifact, index_artifact, split_revision
 from forge_hooks.dependencies.hashes import Hash, from_labelled
 from forge_hooks.dependencies.includes import is_watched
-from forge_hooks.dependencies.locations import local_path, location_artifact, repository_artifact
-from forge_hooks.dependencies.model import ANY_FILE, Artifact, Lockfile, LockfileProblem, UnreadableError
+from forge_hooks.dependencies.links import stored_path
+from forge_hooks.dependencies.model import ANY_FILE, Artifact, Lockfile, UnreadableError
 from forge_hooks.dependencies.naming import python_name
-from forge_hooks.dependencies.sources import in_repository
-from forge_hooks.dependencies.syntax.digests import HexDigestFinder
+from forge_hooks.dependencies.sources import (
+    in_repository,
+    is_commit,
+    local_path,
+    location_artifact,
+    repository_artifact,
+)
 
 _SHORT_OPTIONS = {
     "-i": "--index-url",
@@ -39,7 +45,6 @@ _MAX_OPTIONS_LENGTH = 100_000
 
 
 def read(lock: Lockfile) -> None:
-    lock.find_hash = HexDigestFinder(lock).find
     lines = list(_logical_lines(lock.text))
     rejected: list[tuple[str, UnreadableError]] = []
     requires_hashes = False
@@ -54,7 +59,9 @@ def read(lock: Lockfile) -> None:
         lock.artifacts = [artifact._replace(if_unhashed=None) for artifact in lock.artifacts]
     if lock.path.lower().endswith(".in"):
         # A .in file is pip-compile's input. Like any manifest, it may ask for a branch or a tag.
-        lock.artifacts = [artifact._replace(commit=None) for artifact in lock.artifacts]
+        lock.artifacts = [
+            each if is_commit(each.commit or "") else each._replace(commit=None) for each in lock.artifacts
+        ]
 
 
 def _read_line(lock: Lockfile, line: str, number: int) -> bool:
@@ -80,7 +87,7 @@ def _handle_rejected_lines(lock: Lockfile, rejected: list[tuple[str, UnreadableE
         raise error
     text = f"{lock.path} is not a file that pip can read, so it is not checked in full"
     fix = "if it is meant for pip, correct this line; if not, add the file to lockfiles.ignore"
-    lock.problems.append(LockfileProblem("lockfile-unsupported", text, rejected[0][1].at, severity="warning", fix=fix))
+    lock.report(LOCKFILE_UNSUPPORTED, text, rejected[0][1].at, fix, severity="warning")
 
 
 def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -142,9 +149,7 @@ def _read_option(lock: Lockfile, option: str, value: str, number: int) -> None:
         lock.tls_off(option, number, value.rpartition("@")[2])
     elif option == "--no-require-hashes":
         text = f"{option} lets pip install packages that have no hash"
-        lock.problems.append(
-            LockfileProblem("integrity-missing", text, number, address=option, fix="remove the option")
-        )
+        lock.report(INTEGRITY_MISSING, text, number, "remove the option", address=option)
     elif option in ("--requirement", "--constraint"):
         _include(lock, value, number)
 
@@ -155,16 +160,14 @@ def _include(lock: Lockfile, location: str, number: int) -> None:
     lock.artifacts.append(artifact)
     if artifact.kind != "path" or (path := in_repository(lock.path, artifact.address)) is None:
         return
-    lock.includes.append(path)
+    lock.includes.append(path := stored_path(lock.snapshot, path))
     if not is_watched(path):
         text, fix = f"a later change to {path} alone will not be checked", "give it a name that ends in .txt"
-    elif lock.sibling(artifact.address.replace("\\", "/")) is None:
+    elif lock.snapshot.kind(path) != "file":
         text, fix = f"{path} is included, but is not a regular file in the repository", "commit it, or remove the line"
     else:
         return
-    lock.problems.append(
-        LockfileProblem("lockfile-unsupported", text, number, address=path, severity="warning", fix=fix)
-    )
+    lock.report(LOCKFILE_UNSUPPORTED, text, number, fix, address=path, severity="warning")
 
 
 def _requirement(text: str, hashes: tuple[Hash, ...], number: int) -> Artifact:
@@ -175,7 +178,8 @@ def _requirement(text: str, hashes: tuple[Hash, ...], number: int) -> Artifact:
     if by_version := _BY_VERSION.fullmatch(text):
         pinned = re.fullmatch(r"\s*===?\s*([^\s,*]+)\s*", by_version[2])
         version = pinned[1] if pinned else ""
-        return Artifact(python_name(by_version[1]), version, "configured", "", number, hashes, file=ANY_FILE)
+        name, constraint = python_name(by_version[1]), by_version[2].strip()
+        return Artifact(name, version, "configured", "", number, hashes, file=ANY_FILE, constraint=constraint)
     location = re.split(r"; |;(?=[\w\s(]+[=<>!])", text, maxsplit=1)[0].strip()
     if not re.match(_LOCATION, location) or not_pip.is_other_list(text):
         raise UnreadableError("a line is not a requirement, an address or a path", number)

@@ -3,9 +3,7 @@
 It records no hashes. A version's commit takes their place, so that a moved tag shows as a changed hash.
 """
 
-from forge_hooks.dependencies.comparable import repository_name
 from forge_hooks.dependencies.hashes import STRONG, Hash
-from forge_hooks.dependencies.locations import repository_artifact
 from forge_hooks.dependencies.model import (
     Artifact,
     Lockfile,
@@ -16,7 +14,7 @@ from forge_hooks.dependencies.model import (
     tables_at,
     text_at,
 )
-from forge_hooks.dependencies.sources import is_commit
+from forge_hooks.dependencies.sources import is_commit, repository_artifact, repository_name
 from forge_hooks.dependencies.syntax import json_file
 
 

@@ -1,8 +1,8 @@
 """Reads .terraform.lock.hcl, for Terraform and OpenTofu. It locks providers, and no modules."""
 
 import re
-from functools import cache
 
+from forge_hooks.codes.lockfiles import INTEGRITY_MISSING
 from forge_hooks.dependencies.hashes import MALFORMED, Hash, from_base64, from_hex
 from forge_hooks.dependencies.model import Artifact, Lockfile, UnreadableError, text_at, texts_at
 from forge_hooks.dependencies.syntax import hcl
@@ -17,14 +17,7 @@ def read(lock: Lockfile) -> None:
     if other := next((block for block in root.blocks if block.kind != "provider"), None):
         lock.unsupported = f"it has a {other.kind} block, which is newer than forge-hooks knows"
     lock.artifacts += map(_provider, root.children("provider"))
-    lock.fixes["integrity-missing"] = "run: terraform providers lock, or tofu providers lock"
-    hash_lines = cache(lambda: _hash_lines(lock.text))
-    lock.find_hash = lambda artifact, wanted: hash_lines().get(wanted)
-
-
-def _hash_lines(text: str) -> dict[Hash, int]:
-    lines = enumerate(text.split("\n"), 1)
-    return {_hash(match): number for number, line in lines for match in re.findall(r'"((?:zh|h1):[^"]*+)', line)}
+    lock.fixes[INTEGRITY_MISSING] = "run: terraform providers lock, or tofu providers lock"
 
 
 def _provider(block: hcl.Block) -> Artifact:
@@ -44,6 +37,7 @@ def _provider(block: hcl.Block) -> Artifact:
         hash_at=(block.attributes, "hashes"),
         file=host,  # Each registry builds a version itself, so their hashes differ.
         may_gain_hashes=("h1",),
+        content_group=name.partition("/")[2],  # A provider keeps its files when it moves to another namespace.
     )
 
 

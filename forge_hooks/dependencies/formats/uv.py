@@ -7,7 +7,6 @@ from typing import Any
 
 from forge_hooks.dependencies.formats.python import archive_artifact, distribution_artifact
 from forge_hooks.dependencies.hashes import from_labelled
-from forge_hooks.dependencies.locations import location_artifact, repository_artifact
 from forge_hooks.dependencies.model import (
     Artifact,
     Kind,
@@ -19,7 +18,7 @@ from forge_hooks.dependencies.model import (
     text_at,
 )
 from forge_hooks.dependencies.naming import python_name
-from forge_hooks.dependencies.sources import source_key
+from forge_hooks.dependencies.sources import location_artifact, repository_artifact, source_key
 from forge_hooks.dependencies.syntax import toml_file
 
 _LOCAL_KEYS = ("path", "directory", "editable", "virtual")

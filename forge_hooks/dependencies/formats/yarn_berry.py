@@ -17,7 +17,7 @@ from forge_hooks.dependencies.formats.node import (
     split_name,
 )
 from forge_hooks.dependencies.formats.node_declarations import Declarations
-from forge_hooks.dependencies.hashes import MALFORMED, STRONG, Hash, from_hex
+from forge_hooks.dependencies.hashes import MALFORMED, STRONG, YARN_CACHE, Hash, from_hex
 from forge_hooks.dependencies.model import Artifact, Lockfile, Position, Table, UnreadableError, table_at, text_at
 from forge_hooks.dependencies.naming import plain_version
 from forge_hooks.dependencies.syntax import yaml_file
@@ -40,6 +40,7 @@ def read(lock: Lockfile) -> None:
     lock.expect_version(metadata.get("version"), newest=10)
     # Version 5 added `conditions`, and packages that have them lose their checksum in the upgrade.
     lock.dialect = "berry 2" if metadata["version"] in ("1", "2", "3", "4") else "berry"
+    lock.settings_files = (".yarnrc.yml",)
     nodes = {key: table_at(root, key) for key in root if key != "__metadata"}
     checksums = _Checksums(text_at(metadata, "cacheKey"), nodes)
     declarations = Declarations(lock)
@@ -198,4 +199,4 @@ class _Checksums:
         if (parsed := from_hex("sha512", digest)) == MALFORMED:
             return (parsed,)
         key = key or self._cache_key
-        return (Hash(f"yarn {key}", parsed.digest, STRONG if self._is_current and key == self._cache_key else 1),)
+        return (Hash(YARN_CACHE + key, parsed.digest, STRONG if self._is_current and key == self._cache_key else 1),)

@@ -17,8 +17,8 @@ from forge_hooks.dependencies.formats.node import (
     split_name,
 )
 from forge_hooks.dependencies.formats.node_declarations import INSTALLED_GROUPS, Declarations
-from forge_hooks.dependencies.hashes import MALFORMED, Hash, from_hex, from_sri
-from forge_hooks.dependencies.model import Artifact, Lockfile, Position, UnreadableError, text_at
+from forge_hooks.dependencies.hashes import MALFORMED, from_hex, from_sri
+from forge_hooks.dependencies.model import Artifact, Lockfile, UnreadableError, text_at
 from forge_hooks.dependencies.syntax.mapping import Mapping, line_of_key
 
 _WORD = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[^\s":,#][^\s:,]*+'
@@ -28,7 +28,6 @@ _FIELD = re.compile(rf"( {{2}}| {{4}})({_WORD})(?::| ++({_WORD})) *+")
 
 def read(lock: Lockfile) -> None:
     lock.find_line = line_of_key
-    lock.find_hash = _fragment_position
     if version := re.search(r"(?m)^# yarn lockfile v(\d+)", lock.text[:1000]):
         lock.expect_version(version[1], newest=1)
     declarations = Declarations(lock)
@@ -70,12 +69,6 @@ def _artifact(lock: Lockfile, declarations: Declarations, patterns: list[str], n
     is_declared |= bool(direct_specs) and not declarations.manifest
     is_declared = is_declared and any(mentions_url_path(requested.target, spec.target) for requested in direct_specs)
     return artifact_from_spec(name, version, spec, at, hashes, hash_at, is_declared=is_declared)
-
-
-def _fragment_position(artifact: Artifact, checksum: Hash) -> Position | None:
-    """Locate a hash that is in the fragment of `resolved`. Return None for one that is in `integrity`."""
-    is_listed = isinstance(artifact.at, tuple) and checksum in from_sri(text_at(artifact.at[0], "integrity"))
-    return None if is_listed else artifact.at
 
 
 def _real_name(lock: Lockfile, declarations: Declarations, requests: list[tuple[str, Spec]], node: Mapping) -> str:

@@ -3,8 +3,10 @@
 import re
 from itertools import pairwise, takewhile
 
-from forge_hooks.dependencies.manifests.common import add_source
-from forge_hooks.dependencies.model import Kind, Lockfile, LockfileProblem, UnreadableError
+from forge_hooks.codes.lockfiles import LOCKFILE_UNSUPPORTED
+from forge_hooks.dependencies.ecosystems import format_of
+from forge_hooks.dependencies.manifests.common import add_requirement, add_source
+from forge_hooks.dependencies.model import Kind, Lockfile, UnreadableError
 from forge_hooks.dependencies.sources import address_or_none
 from forge_hooks.dependencies.syntax import ruby
 from forge_hooks.dependencies.syntax.ruby import VARIABLE, Token
@@ -19,7 +21,11 @@ _GIT_SOURCES = {
 }
 _CALLS_WITH_OPTIONS = ("gem", "plugin", "gemspec")
 _CALLS = (*_KINDS, *_CALLS_WITH_OPTIONS, "github", "git_source")
+_SENDS = ("send", "public_send", "__send__")
+_REFER_TO_METHODS = (*_SENDS, "method", "public_method", "alias", "alias_method")
+_EVALUATES = ("eval", "instance_eval")
 _WORDS_AFTER_ARGUMENTS = ("do", "if", "unless")
+_OPENS_BLOCK = ("if", "unless", "case", "begin", "while", "until", "def", "class", "module")
 _REMOTE = r"\w++://|[\w.-]++@[\w.-]++:"
 _MAX_LENGTH = 1 << 20
 
@@ -30,17 +36,24 @@ def read(lock: Lockfile) -> None:
     gemfile = _Gemfile(lock)
     for statement in ruby.statements(lock.text):
         gemfile.read_statement(statement)
+    gemfile.record_requirements()
 
 
 class _Gemfile:
-    """Remembers the shorthands that `git_source` defines, for the statements that follow."""
+    """Remembers the open blocks and the shorthands that `git_source` defines, for the statements that follow."""
 
     def __init__(self, lock: Lockfile) -> None:
         self._lock = lock
         self._git_sources = dict(_GIT_SOURCES)
         self._being_defined: str | None = None
+        self._blocks: list[str | None] = []
+        """Each open block's registry: "" if it is another kind of source, and None if it sets no source."""
+        self._default_registry = ""
+        self._gems: list[tuple[Token, str | None, str]] = []
 
     def read_statement(self, tokens: list[Token]) -> None:
+        tokens = _with_direct_calls(tokens)
+        self._read_indirect_code(tokens)
         starts = [index for index, pair in enumerate(pairwise(tokens)) if _starts_call(*pair)]
         before_calls = tokens[: starts[0]] if starts else tokens
         self._read_git_source_body(before_calls)
@@ -50,6 +63,61 @@ class _Gemfile:
                 self._read_source("", key.text, [value])
         for start, end in pairwise([*starts, len(tokens)]):
             self._read_call(tokens[start].text, tokens[start + 1 : end])
+        self._follow_blocks(tokens, starts)
+
+    def _read_indirect_code(self, tokens: list[Token]) -> None:
+        """Warn of code that can set a source in a way that is not read."""
+        for call, argument in pairwise(token for token in tokens if token[:2] != ("other", "(")):
+            method = call.text.removeprefix(".") if call.kind == "word" else ""
+            is_literal = argument.kind in ("string", "symbol")
+            if method in _REFER_TO_METHODS:
+                is_hidden = argument.text in _CALLS or not (is_literal or method == "method")
+            elif method == "eval_gemfile":
+                is_hidden = not format_of(argument.text) and self._lock.sibling(argument.text) is not None
+            else:
+                is_hidden = method in _EVALUATES and is_literal and bool(re.search(_REMOTE, argument.text))
+            if is_hidden:
+                text, fix = f"a source that `{method}` sets is not checked", "write its calls out in this file"
+                self._lock.report(LOCKFILE_UNSUPPORTED, text, call.line, fix, "", argument.text, "warning")
+
+    def record_requirements(self) -> None:
+        for name, own_registry, constraint in self._gems:
+            if registry := self._default_registry if own_registry is None else own_registry:
+                add_requirement(self._lock, name.text, "", name.line, registry, constraint)
+
+    def _follow_blocks(self, tokens: list[Token], starts: list[int]) -> None:
+        """Note each gem with the registry that serves it."""
+        source: str | None = None
+        calls = {start: tokens[start + 1 : end] for start, end in pairwise([*starts, len(tokens)])}
+        for index, token in enumerate(tokens):
+            mark = token.text if token.kind in ("word", "other") else ""
+            if index in calls and mark == "gem":
+                self._note_gem([each for each in calls[index] if each[:2] != ("other", "(")])
+            elif index in calls and (mark in _KINDS or mark == "github"):
+                source = _literal_registry(calls[index]) if mark == "source" else ""
+            elif mark in ("do", "{") or (index == 0 and mark in _OPENS_BLOCK):
+                self._blocks.append(source)
+                source = None
+            elif mark in ("end", "}") and self._blocks:
+                self._blocks.pop()
+        self._default_registry = source or self._default_registry
+
+    def _note_gem(self, arguments: list[Token]) -> None:
+        if not arguments or arguments[0].kind != "string":
+            return
+        registry = next((source for source in reversed(self._blocks) if source is not None), None)
+        for index, (previous, token) in enumerate(pairwise(arguments), 1):
+            if _ends_arguments(token):
+                break
+            if token[:2] == ("key", "source"):
+                registry = _literal_registry(arguments[index + 1 :])
+            elif token.kind == "key" and (token.text in _KINDS or token.text in self._git_sources):
+                return
+            elif token.kind == "word" and previous.kind == "other" and previous.text in ",*":
+                return  # A variable may hold options such as `path`.
+        positional = takewhile(lambda token: token.kind != "key" and not _ends_arguments(token), arguments[1:])
+        constraint = ", ".join(token.text for token in positional if token.kind == "string")
+        self._gems.append((arguments[0], registry, constraint))
 
     def _read_call(self, method: str, rest: list[Token]) -> None:
         arguments = rest[1:] if rest and rest[0][:2] == ("other", "(") else rest
@@ -98,9 +166,26 @@ class _Gemfile:
         text = f"has a `{option}` that Ruby code works out, so it is not checked"
         expression = " ".join(token.text for token in value)
         fix = "write the address as a plain string, or commit the lockfile that records it"
-        self._lock.problems.append(
-            LockfileProblem("lockfile-unsupported", text, value[0].line, name, "", expression, "warning", fix)
-        )
+        self._lock.report(LOCKFILE_UNSUPPORTED, text, value[0].line, fix, name, expression, "warning")
+
+
+def _with_direct_calls(tokens: list[Token]) -> list[Token]:
+    """Rewrite `send(:source, ...)` as `source(...)`."""
+    direct: list[Token] = []
+    for token in tokens:
+        if token[:2] == ("other", ",") and len(direct) > 1 and direct[-1].text in _CALLS:
+            start = -3 if len(direct) > 2 and direct[-2][:2] == ("other", "(") else -2
+            if direct[start].text.removeprefix(".") in _SENDS and direct[-1].kind in ("symbol", "string"):
+                direct[start:] = [direct[-1]._replace(kind="word"), token._replace(text="(")]
+                continue
+        direct.append(token)
+    return direct
+
+
+def _literal_registry(tokens: list[Token]) -> str:
+    """The address that the arguments start with. Empty if code works it out."""
+    first = next((token for token in tokens if token[:2] != ("other", "(")), None)
+    return first.text if first and _is_remote(first) and VARIABLE not in first.text else ""
 
 
 def _known_part(location: str) -> str | None:

@@ -7,37 +7,49 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from forge_hooks.dependencies.locations import location_artifact
-from forge_hooks.dependencies.model import Kind, Lockfile, Position, Table, UnreadableError
+from forge_hooks.dependencies.model import Artifact, InvalidSyntaxError, Kind, Lockfile, Position, Table
+from forge_hooks.dependencies.sources import location_artifact
 from forge_hooks.dependencies.templates import has_template_tags, is_placeholder
+
+SEMANTIC_VERSION = r"(\d++\.\d++\.\d++(?:-[\w.-]++)?)"
 
 
 def load_unless_template(lock: Lockfile, load: Callable[[Lockfile], Table]) -> Table:
     """Parse the file. A template that is not valid until it is rendered counts as empty: nothing installs from it."""
     try:
         return load(lock)
-    except UnreadableError as error:
-        if _is_at_template_tag(lock.text, error):
+    except InvalidSyntaxError as error:
+        # A tag on another line proves nothing: scripts are full of `${NAME}`.
+        if has_template_tags(lock.lines.text_of(lock.line_of(error.at))):
             return {}
         raise
-
-
-def is_syntax_error(error: UnreadableError) -> bool:
-    """False for a file that is past one of our limits, which its package manager may well read."""
-    return error.cause.startswith("it is not valid") and "a number" not in error.cause
-
-
-def _is_at_template_tag(text: str, error: UnreadableError) -> bool:
-    """A tag elsewhere proves nothing: scripts are full of `${NAME}`."""
-    if not is_syntax_error(error) or not isinstance(error.at, int):
-        return False
-    return any(map(has_template_tags, text.split("\n", error.at)[error.at - 1 : error.at]))
 
 
 def add_source(lock: Lockfile, name: str, kind: Kind, location: object, at: Position) -> None:
     """Record an address or a local path. It needs no hash and no commit."""
     if isinstance(location, str) and location and not is_placeholder(location):
         lock.artifacts.append(location_artifact(name, "", kind, location, at)._replace(in_manifest=True))
+
+
+def add_requirement(
+    lock: Lockfile, name: str, version: str, at: Position, registry: str = "", constraint: object = ""
+) -> None:
+    """Record a name that a registry is to serve. `registry` is its address, or for Cargo its name."""
+    if re.fullmatch(r"(?a)@?\w[\w.~/-]{0,300}", name):
+        requirement = Artifact(name, version, "index" if "://" in registry else "configured", registry, at)
+        lock.requirements.append(requirement._replace(constraint=constraint if isinstance(constraint, str) else ""))
+
+
+def add_members(lock: Lockfile, globs: object, form: str = "{}") -> None:
+    """Record a workspace's list of members. Our globs have no character classes, so `[a-c]` becomes any character."""
+    for glob in globs if isinstance(globs, list) else ():
+        lock.members.append(form.format(re.sub(r"\[[^/\[\]]+\]", "?", str(glob))))
+
+
+def exact_version(pattern: str, constraint: object) -> str:
+    """The pattern's group, if the constraint matches it. Empty for a range."""
+    match = re.fullmatch(pattern, constraint.strip()) if isinstance(constraint, str) else None
+    return match[1] if match else ""
 
 
 def add_source_fields(lock: Lockfile, name: str, dependency: Table, kinds: dict[str, Kind]) -> None:

@@ -3,7 +3,8 @@
 import re
 
 from forge_hooks.dependencies.formats.composer import read_tls_options
-from forge_hooks.dependencies.manifests.common import add_source, load_unless_template, tables
+from forge_hooks.dependencies.included_settings import report_unchecked
+from forge_hooks.dependencies.manifests.common import add_requirement, add_source, load_unless_template, tables
 from forge_hooks.dependencies.model import Artifact, Kind, Lockfile, Table
 from forge_hooks.dependencies.syntax import json_file
 
@@ -18,6 +19,19 @@ def read(lock: Lockfile) -> None:
     is_list = isinstance(root.get("repositories"), list)
     for repository in tables(root, "repositories" if is_list else "repositories.*"):
         _read_repository(lock, repository)
+    lock.own_name = str(root.get("name", ""))
+    provided = {name.lower() for group in tables(root, "provide", "replace") for name in group}
+    for group in tables(root, "require", "require-dev"):
+        for name in group:
+            # PHP and its extensions have no vendor, and an `-implementation` is one that other packages provide.
+            if "/" in name and not name.endswith("-implementation") and name.lower() not in provided:
+                add_requirement(lock, name.lower(), "", (group, name), constraint=group[name])
+    for plugin in tables(root, "extra.merge-plugin"):
+        for key in ("include", "require"):
+            for pattern in plugin[key] if isinstance(plugin.get(key), list) else [plugin.get(key)]:
+                # Any file named composer.json is checked anyway.
+                if isinstance(pattern, str) and pattern.rpartition("/")[2] != "composer.json":
+                    report_unchecked(lock, pattern, (plugin, key))
     for config in tables(root, "config"):
         if config.get("disable-tls") not in (None, False, "false"):
             lock.tls_off("disable-tls", (config, "disable-tls"))

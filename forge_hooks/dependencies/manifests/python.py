@@ -5,7 +5,13 @@ from typing import Any
 
 from forge_hooks.dependencies.formats.pipfile import read_indexes
 from forge_hooks.dependencies.formats.python import VERSION_CONTROL, split_revision
-from forge_hooks.dependencies.manifests.common import add_source, load_unless_template, tables
+from forge_hooks.dependencies.manifests.common import (
+    add_requirement,
+    add_source,
+    exact_version,
+    load_unless_template,
+    tables,
+)
 from forge_hooks.dependencies.model import Lockfile, Position, Table
 from forge_hooks.dependencies.naming import python_name
 from forge_hooks.dependencies.syntax import toml_file
@@ -50,15 +56,28 @@ _PIPFILE_SETTINGS = ("source", "requires", "scripts", "pipenv", "pipfile")
 
 _REQUIREMENT = r"(?s)\s*+(?:-e\s*+)?(?:(?!git@[\w.-]++:)([\w.-]++)\s*+(?:\[[^\]]*+\]\s*+)?@\s*+)?(.*)"
 _BARE_LOCATION = r"[\w+]++://|file:|git@|\.{0,2}/"
+_BY_NAME = r"\s*+([\w.-]++)\s*+(?:\[[^\]]*+\]\s*+)?\(?([<>=!~][^;)]*+)?\)?\s*+(?:;.*)?"
+_PINNED = r"===?\s*+(\d[\w.!+-]*+)"
+_NOT_INSTALLED = ("constraint", "override", "requires-dist")
+"""Parts of the names of the lists and tables that only limit what others ask for."""
 
 
 def read_pyproject_dependencies(lock: Lockfile, root: Table) -> None:
     for path, keys in _REQUIREMENT_LISTS.items():
         for table in tables(root, path):
             for key in keys:
-                _read_requirements(lock, table.get(key))
-    for table in tables(root, *_DEPENDENCY_TABLES):
-        _read_dependency_table(lock, table)
+                _read_requirements(lock, table.get(key), _is_installed(key))
+    indexes = {str(source.get("name")): str(source.get("url", "")) for source in tables(root, "tool.poetry.source")}
+    for path in _DEPENDENCY_TABLES:
+        for table in tables(root, path):
+            _read_dependency_table(lock, table)
+            if _is_installed(path):
+                _read_names(lock, table, indexes)
+    # Poetry's table can choose the index for a name in `project.dependencies`.
+    with_index = {one.name for one in lock.requirements if one.address}
+    lock.requirements = [one for one in lock.requirements if one.address or one.name not in with_index]
+    names = (str(table["name"]) for table in tables(root, "project", "tool.poetry") if "name" in table)
+    lock.own_name = next(names, "")
     for options in tables(root, *_PIXI_INDEX_TABLES):
         extra = options.get("extra-index-urls")
         add_source(lock, "", "index", options.get("index-url"), (options, "index-url"))
@@ -74,6 +93,7 @@ def read_pipfile(lock: Lockfile) -> None:
         if category in _PIPFILE_SETTINGS or not isinstance(packages, dict):
             continue
         _read_dependency_table(lock, packages)
+        _read_names(lock, packages, {})
         for name, package in packages.items():
             _read_requirement(lock, "", name, (packages, name))  # Pipenv gives the key to pip as it is.
             if isinstance(package, dict) and isinstance(index := package.get("index"), str):
@@ -81,14 +101,31 @@ def read_pipfile(lock: Lockfile) -> None:
                 add_source(lock, python_name(name), "index", url, (package, "index"))
 
 
-def _read_requirements(lock: Lockfile, node: Any) -> None:
+def _is_installed(key: str) -> bool:
+    return not any(word in key for word in _NOT_INSTALLED)
+
+
+def _read_names(lock: Lockfile, table: Table, indexes: dict[str, str]) -> None:
+    """Record the names in a table of dependencies. `indexes` are the addresses that a `source` can stand for."""
+    for name, value in table.items():
+        fields = next(tables(value, ""), {"version": value})
+        if name != "python":
+            version, index = exact_version(_PINNED, fields.get("version")), indexes.get(str(fields.get("source")), "")
+            add_requirement(lock, python_name(name), version, (table, name), index, fields.get("version"))
+
+
+def _read_requirements(lock: Lockfile, node: Any, is_installed: bool) -> None:
     """Read PEP 508 requirements, in lists and tables of any depth."""
     items = node.items() if isinstance(node, dict) else enumerate(node) if isinstance(node, list) else ()
     for key, value in items:
         if isinstance(value, str):
             _read_requirement(lock, "", value, (node, key))
+            if is_installed and isinstance(node, list) and (match := re.fullmatch(_BY_NAME, value)):
+                add_requirement(
+                    lock, python_name(match[1]), exact_version(_PINNED, match[2]), (node, key), "", match[2]
+                )
         else:
-            _read_requirements(lock, value)
+            _read_requirements(lock, value, is_installed)
 
 
 def _read_dependency_table(lock: Lockfile, table: Table) -> None:

@@ -1,9 +1,10 @@
 """Reads .bundle/config. A mirror that is set there does not show in Gemfile.lock."""
 
-from forge_hooks.dependencies.model import Artifact, Lockfile, LockfileProblem, text_at
+from forge_hooks.dependencies.ecosystems import format_of
+from forge_hooks.dependencies.included_settings import report_unchecked
+from forge_hooks.dependencies.model import Artifact, Lockfile, text_at
 from forge_hooks.dependencies.syntax import yaml_file
-
-_FALSE = ("false", "f", "no", "n", "0", "")
+from forge_hooks.dependencies.unknown_keys import read_other_keys
 
 
 def read(lock: Lockfile) -> None:
@@ -13,8 +14,6 @@ def read(lock: Lockfile) -> None:
             lock.artifacts.append(Artifact("", "", "index", text_at(root, key), (root, key)))
         elif key == "BUNDLE_SSL_VERIFY_MODE" and text_at(root, key) == "0":
             lock.tls_off(key, (root, key))
-        elif key == "BUNDLE_DISABLE_CHECKSUM_VALIDATION" and text_at(root, key).lower() not in _FALSE:
-            text, fix = f"{key} lets Bundler install a gem whatever its checksum", "remove the setting"
-            lock.problems.append(
-                LockfileProblem("integrity-missing", text, (root, key), address=key, severity="warning", fix=fix)
-            )
+        elif key == "BUNDLE_GEMFILE" and not format_of(text_at(root, key)):
+            report_unchecked(lock, text_at(root, key), (root, key))
+    read_other_keys(lock, root)

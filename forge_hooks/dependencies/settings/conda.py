@@ -4,9 +4,12 @@ from forge_hooks.dependencies.formats.conda import channel_artifacts
 from forge_hooks.dependencies.formats.python import index_artifact
 from forge_hooks.dependencies.model import Lockfile, Table, table_at, text_at, texts_at
 from forge_hooks.dependencies.syntax import toml_file, yaml_file
+from forge_hooks.dependencies.unknown_keys import read_other_keys
 
 _CHANNEL_LISTS = ("channels", "channel", "default_channels", "channel_alias")
 _CHANNEL_TABLES = ("custom_channels", "custom_multichannels", "mirrored_channels")
+_ABOUT_OTHER_CHANNELS = ("channel_settings", "migrated_channel_aliases", "migrated_custom_channels", "repodata-config")
+"""These describe a channel that something else chooses."""
 _FALSE = ("false", "no", "n", "off", "0", "non", "none")
 
 
@@ -20,6 +23,7 @@ def read_condarc(lock: Lockfile) -> None:
     for key in ("ssl_verify", "verify_ssl"):
         if text_at(root, key).lower() in _FALSE:
             lock.tls_off(key, (root, key))
+    read_other_keys(lock, root, _ABOUT_OTHER_CHANNELS)
 
 
 def read_pixi_config(lock: Lockfile) -> None:
@@ -33,6 +37,7 @@ def read_pixi_config(lock: Lockfile) -> None:
         if root.get(key) is True:
             lock.tls_off(key, (root, key))
     _read_python_settings(lock, table_at(root, "pypi-config"))
+    read_other_keys(lock, root, ("mirrors", *_ABOUT_OTHER_CHANNELS))
 
 
 def _read_python_settings(lock: Lockfile, settings: Table) -> None:

@@ -1,17 +1,24 @@
-"""Reads the `replace` and `use` directives of go.mod and go.work, which swap a module for other code."""
+"""Reads go.mod and go.work: the required modules, and `replace` and `use`, which swap a module for other code."""
 
 import json
 import re
 from collections.abc import Iterator
 
+from forge_hooks.dependencies.manifests.common import add_requirement
 from forge_hooks.dependencies.model import Artifact, Lockfile, UnreadableError
 
 _TOKEN = re.compile(r'//.*|"(?:[^"\\]++|\\.)*+"?|`[^`]*+`?|[()]|(?:[^\s()"`/]|/(?!/))++')
 
 
 def read(lock: Lockfile) -> None:
-    for verb, words, number in _directives(lock.text):
-        if verb == "use":
+    directives = list(_directives(lock.text))
+    replaced = {words[0] for verb, words, _ in directives if verb == "replace" and words}
+    for verb, words, number in directives:
+        if verb == "module" and words:
+            lock.own_name = words[0]
+        elif verb == "require" and len(words) == 2 and words[0] not in replaced:
+            add_requirement(lock, words[0], words[1], number, constraint=words[1])
+        elif verb == "use":
             lock.artifacts += [Artifact("", "", "path", word, number) for word in words]
         elif verb == "replace":
             if "=>" not in words[1:-1]:

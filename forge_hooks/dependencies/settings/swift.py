@@ -1,8 +1,9 @@
 """Reads SwiftPM's mirrors and registries. Neither shows in Package.resolved."""
 
-from forge_hooks.dependencies.locations import location_artifact
 from forge_hooks.dependencies.model import Lockfile, table_at, tables_at, text_at
+from forge_hooks.dependencies.sources import location_artifact
 from forge_hooks.dependencies.syntax import json_file
+from forge_hooks.dependencies.unknown_keys import read_other_keys
 
 
 def read(lock: Lockfile) -> None:
@@ -13,3 +14,4 @@ def read(lock: Lockfile) -> None:
     registries = table_at(root, "registries")
     for registry in (table_at(registries, scope) for scope in registries):
         lock.artifacts.append(location_artifact("", "", "index", text_at(registry, "url"), (registry, "url")))
+    read_other_keys(lock, root, ("original", "authentication"))

@@ -3,6 +3,7 @@
 from forge_hooks.dependencies.model import Artifact, Lockfile, Table, text_at
 from forge_hooks.dependencies.syntax import hcl
 from forge_hooks.dependencies.syntax.mapping import line_of_key
+from forge_hooks.dependencies.unknown_keys import read_other_keys
 
 
 def read(lock: Lockfile) -> None:
@@ -15,6 +16,13 @@ def read(lock: Lockfile) -> None:
         for services in (block.attributes for block in host.children("services")):
             urls = {key: text_at(services, key) for key in ("providers.v1", "modules.v1")}
             lock.artifacts += [Artifact("", "", "index", url, (services, key)) for key, url in urls.items() if url]
+    read_other_keys(lock, _as_table(root))
+
+
+def _as_table(block: hcl.Block) -> Table:
+    """A `host` block lists all of a server's services, and only two of them serve packages."""
+    inner = [each for each in block.blocks if each.kind.lower() not in ("host", "credentials", "credentials_helper")]
+    return {"attributes": block.attributes, "blocks": [{each.kind: _as_table(each)} for each in inner]}
 
 
 def _installation_sources(method: str, settings: Table) -> list[Artifact]:

@@ -13,8 +13,15 @@ from functools import cached_property
 from itertools import accumulate, count
 from typing import Any
 
-from forge_hooks.dependencies.model import Lockfile, Table, UnreadableError
-from forge_hooks.dependencies.syntax.limits import MAX_CONTAINERS, MAX_DEPTH, TOO_DEEP, TOO_MANY
+from forge_hooks.dependencies.model import InvalidSyntaxError, Lockfile, Table, UnreadableError
+from forge_hooks.dependencies.syntax.limits import (
+    MAX_CONTAINERS,
+    MAX_DEPTH,
+    MAX_ENTRIES,
+    TOO_DEEP,
+    TOO_MANY,
+    TOO_MANY_ENTRIES,
+)
 from forge_hooks.util.lines import LineIndex
 
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
@@ -22,6 +29,12 @@ _KEY_OR_BRACE = rf"({_STRING})(\s*+:)?|[{{}}]"
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}:'))
 _PIECE_BYTES = 1 << 16
 _DEPTH_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+
+_OPEN_STRING = r'"[^"\\]*+(?:\\.?[^"\\]*+)*+"?'
+_COMMENT = re.compile(rf'(?:[^"/]++|{_OPEN_STRING})++|(//[^\n]*+|/\*.*?(?:\*/|\Z))', re.DOTALL)
+_TRAILING_COMMA = re.compile(rf'((?:[^",]++|{_OPEN_STRING}|,(?!\s*+[\]}}]))++)|,', re.DOTALL)
+_JSON5_TOKEN = rf"""(?sx) {_OPEN_STRING} | //[^\n]*+ | /\*.*?(?:\*/|\Z)
+    | '(?P<quoted> (?:[^'\\]++|\\.)*+ )'? | (?P<word> [\w$.+-]++ )"""
 
 
 def load(lock: Lockfile, text: str | None = None) -> Table:
@@ -31,13 +44,22 @@ def load(lock: Lockfile, text: str | None = None) -> Table:
     return document.parse()
 
 
+def load_with_comments(lock: Lockfile, *, may_be_empty: bool = False) -> Table:
+    """For a file that may have comments and trailing commas. Most have none, so plain JSON is tried first."""
+    try:
+        return load(lock)
+    except InvalidSyntaxError:
+        text = to_plain_json(lock.text)
+        return {} if may_be_empty and not text.strip() else load(lock, text)
+
+
 class _Document:
     """A JSON text. It remembers the objects that it parsed, so that their lines can be worked out later."""
 
     def __init__(self, lock: Lockfile, text: str) -> None:
         self._lock = lock
         self._text = text
-        self._allows_repeats = lock.format.is_manifest
+        self._allows_repeats = lock.format.is_manifest or lock.format.has_references
         self._tables: list[Table] = []
         self._conflict: tuple[Table, str] | None = None
         self._last_repeat: tuple[Table, str] | None = None
@@ -53,7 +75,7 @@ class _Document:
                 self._tables.clear()
                 root = json.loads(self._text, object_pairs_hook=self._build_table, parse_constant=int)
         except json.JSONDecodeError as error:
-            raise UnreadableError(f"it is not valid JSON ({error.msg})", error.lineno) from None
+            raise InvalidSyntaxError(f"it is not valid JSON ({error.msg})", error.lineno) from None
         except ValueError:
             raise UnreadableError("it is not valid JSON (a number cannot be read)") from None
         if self._conflict:
@@ -159,5 +181,26 @@ def _check_limits(marks: bytes) -> None:
     steps = marks.translate(None, b":")
     if steps.count(1) > MAX_CONTAINERS:
         raise UnreadableError(TOO_DEEP if b"\x01" * (MAX_DEPTH + 1) in steps else TOO_MANY)
+    if len(marks) - len(steps) > MAX_ENTRIES:
+        raise UnreadableError(TOO_MANY_ENTRIES)
     if max(accumulate(memoryview(steps).cast("b")), default=0) > MAX_DEPTH:
         raise UnreadableError(TOO_DEEP)
+
+
+def from_json5(text: str) -> str:
+    """Numbers become strings. An escape that JSON lacks is left, so that the file is refused and not misread."""
+
+    def as_json(token: re.Match[str]) -> str:
+        if token["quoted"] is not None:
+            requoted = {'"': '\\"', "\\'": "'"}
+            return '"' + re.sub(r'\\.|"', lambda part: requoted.get(part[0], part[0]), token["quoted"]) + '"'
+        return f'"{token[0]}"' if token["word"] and token[0] not in ("true", "false", "null") else token[0]
+
+    return to_plain_json(re.sub(_JSON5_TOKEN, as_json, text))
+
+
+def to_plain_json(text: str) -> str:
+    """Without comments and trailing commas, which Bun reads and writes. Everything stays on its line."""
+    check_nesting_limits(text)
+    text = _COMMENT.sub(lambda match: " " + "\n" * match[0].count("\n") if match[1] else match[0], text)
+    return _TRAILING_COMMA.sub(r"\1", text)

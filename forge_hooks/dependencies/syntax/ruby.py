@@ -19,7 +19,7 @@ _TOKEN = re.compile(
         | %[qQ][<|!](?P<delimited> (?:{_INTERPOLATION} | [^\n>|!])*+ )[>|!]?
         | :(?P<symbol> \w++ )
       ) (?P<arrow> [ \t]*+=> | :(?!:) )?
-    | (?: self\. )? (?P<word> [.@$]?\w++[?!]? ) (?P<colon> :(?!:) )?
+    | (?: self\. )? (?P<word> [.@$]?\w++[?!]? | <<[~-]?(?=["']?[A-Za-z_])["']?\w++["']? ) (?P<colon> :(?!:) )?
     | (?P<other> :: | . )
     """
 )
@@ -28,7 +28,10 @@ _CONTINUES_STATEMENT = frozenset(",([|")
 
 class Token(NamedTuple):
     kind: Literal["word", "key", "string", "symbol", "other"]
-    """A `key` is `git:`, `:git =>` or `"git" =>`. A word that follows a dot starts with it."""
+    """A `key` is `git:`, `:git =>` or `"git" =>`. A word that follows a dot starts with it.
+
+    The start of a here-document, such as `<<~TEXT`, is a word too.
+    """
     text: str
     line: int
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from xml.parsers import expat
 
-from forge_hooks.dependencies.model import UnreadableError
+from forge_hooks.dependencies.model import InvalidSyntaxError, UnreadableError
 from forge_hooks.dependencies.syntax.limits import MAX_CONTAINERS, MAX_DEPTH, TOO_DEEP, TOO_MANY
 
 # In these, markup reads as it does in the text that we decoded. In another, such as UTF-7, it could be hidden.
@@ -64,7 +64,7 @@ def parse(text: str) -> Element:
     try:
         parser.Parse(text, True)
     except expat.ExpatError as error:
-        raise UnreadableError(f"it is not valid XML ({expat.ErrorString(error.code)})", error.lineno) from None
+        raise InvalidSyntaxError(f"it is not valid XML ({expat.ErrorString(error.code)})", error.lineno) from None
     return document.children[0]
 
 

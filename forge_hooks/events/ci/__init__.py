@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from forge_hooks.errors import CannotCheckError, UsageError
 from forge_hooks.events.ci import github, gitlab
+from forge_hooks.events.ci.changes import pushed_changes, request_changes
 from forge_hooks.events.ci.checkout import Checkout
 from forge_hooks.events.ci.job import Job, PushEvent, RequestEvent
-from forge_hooks.events.ci.pushes import pushed_changes
-from forge_hooks.events.ci.requests import request_changes
+from forge_hooks.events.ci.recent_history import fetch_recent_history
 from forge_hooks.events.push import Push
 from forge_hooks.git.branches import default_branch
 from forge_hooks.git.repository import Repository
@@ -23,13 +23,17 @@ def on_known_service() -> bool:
     return job is not None and not (isinstance(job.event, PushEvent) and job.event.manual)
 
 
-def ci_event(repo: Repository, branch: str | None = None, target: str | None = None) -> Push:
+def ci_event(
+    repo: Repository, branch: str | None = None, target: str | None = None, *, all_history: bool = False
+) -> Push:
     """The job's changes. `branch` and `target` override the event; with a target, a push is checked as a request."""
     job = _read_job(repo)
     if job is None:
         raise _unknown_service(repo)
     checkout, event = Checkout(repo, job), job.event
     branch, target = (name and checkout.branch_named(name) for name in (branch, target))
+    if not all_history:
+        fetch_recent_history(checkout, event, target)
     if isinstance(event, PushEvent):
         update = event.update
         if target in (None, update.branch) or update.new is None:

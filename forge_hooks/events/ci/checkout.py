@@ -6,6 +6,7 @@ from contextlib import suppress
 from forge_hooks.errors import CannotCheckError
 from forge_hooks.events.ci.job import Job
 from forge_hooks.git.branches import Branches, default_remote, local_branches, tracked_branches
+from forge_hooks.git.history import shallow_ends
 from forge_hooks.git.remote import fetch, is_fetched, remote_branches, remote_ref
 from forge_hooks.git.repository import Repository
 
@@ -17,13 +18,15 @@ class Checkout:
         self.repo = repo
         self._job = job
         self._remote = default_remote(repo)
-        self._address, branches = self._connect()
+        self.address, branches = self._connect()
         self.branches = branches._replace(head_names=(job.default_branch, *branches.head_names), remote=self._remote)
         self.service_default_branch = job.default_branch
+        self.deep_enough: set[str] = set()
+        """Objects whose history is here as far as the job needs it."""
 
     @property
     def is_offline(self) -> bool:
-        return self._address is None
+        return self.address is None
 
     def _connect(self) -> tuple[str | None, Branches]:
         """The first address that answers, and its branches. If none does, None and the branches of a full checkout."""
@@ -56,12 +59,13 @@ class Checkout:
     def fetch_branches(self, names: Iterable[str]) -> None:
         """Fetch these branches with their whole history. This also deepens what is checked out."""
         tips = {name: self.branches.tips[name] for name in names if name in self.branches.tips}
+        tips = {name: tip for name, tip in tips.items() if tip not in self.deep_enough}
         wanted = [
-            f"refs/heads/{name}" for name, tip in tips.items() if self.repo.is_shallow or not self._has_object(tip)
+            f"refs/heads/{name}" for name, tip in tips.items() if self.repo.is_shallow or not self.has_object(tip)
         ]
-        if wanted and self._address:
+        if wanted and self.address:
             try:
-                fetch(self.repo, self._address, wanted, unshallow=True)
+                fetch(self.repo, self.address, wanted, extent="--unshallow")
             except CannotCheckError as error:
                 raise CannotCheckError(error.message, self._job.access_fix) from error
         for name, tip in tips.items():
@@ -69,10 +73,10 @@ class Checkout:
 
     def fetch_store(self) -> None:
         """Fetch the review store, even if the policy has no reviewers: one given by `--policy` may have some."""
-        if self.branches.store and self._address:
+        if self.branches.store and self.address:
             from forge_hooks.review.store.sync import fetch_store
 
-            fetch_store(self.repo, self._address, self.branches.store)
+            fetch_store(self.repo, self.address, self.branches.store)
 
     def ensure_fetched(self, object_id: str, ref: str | None = None) -> bool:
         """Fetch an object and its history, by id or else through `ref`. Returns whether they are now here."""
@@ -92,24 +96,25 @@ class Checkout:
 
     def tip_of(self, ref: str) -> str | None:
         """The current value on the remote of a ref that is not a branch."""
-        return remote_ref(self.repo, self._address, ref) if self._address else None
+        return remote_ref(self.repo, self.address, ref) if self.address else None
 
     def _try_fetch(self, refspec: str) -> None:
-        if self._address:
+        if self.address:
             with suppress(CannotCheckError):
-                fetch(self.repo, self._address, [refspec], unshallow=True)
+                fetch(self.repo, self.address, [refspec], extent="--unshallow")
 
-    def _has_object(self, object_id: str) -> bool:
+    def has_object(self, object_id: str) -> bool:
         # Offline, an unfinished fetch cannot be completed anyway, and git may not be on PATH.
-        return is_fetched(self.repo, object_id) if self._address else self.repo.kind(object_id) is not None
+        return is_fetched(self.repo, object_id) if self.address else self.repo.kind(object_id) is not None
 
     def _has_full_history(self, object_id: str) -> bool:
         repo = self.repo
-        if not self._has_object(object_id):
+        if object_id in self.deep_enough:
+            return True
+        if not self.has_object(object_id):
             return False
         tip = repo.peel(object_id)
         if not repo.is_shallow or repo.kind(tip) != "commit":
             return True
         # A shallow boundary that the remote no longer has survives `--unshallow`, and a walk would silently stop there.
-        reached = set(repo.commits(tip))
-        return all(reached.issuperset(repo.commit(commit).parents) for commit in reached)
+        return not shallow_ends(repo, tip)

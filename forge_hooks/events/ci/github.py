@@ -71,13 +71,15 @@ def read_job(repo: Repository) -> Job:
 
 
 def _pull_request(payload: _Payload, name: str) -> RequestEvent:
+    # A stack's requests all land on the stack's base, and GitHub counts their checks for that branch.
+    base = "pull_request.stack.base" if payload.find("pull_request.stack.base.ref") else "pull_request.base"
     # Under pull_request_target, GITHUB_SHA is the default branch, and merge_commit_sha is often an earlier push's.
     return RequestEvent(
-        target=payload.find("pull_request.base.ref") or variable("GITHUB_BASE_REF"),
+        target=payload.find(f"{base}.ref") or variable("GITHUB_BASE_REF"),
         branch=payload.find("pull_request.head.ref") or variable("GITHUB_HEAD_REF"),
         source=payload.commit("pull_request.head.sha"),
         source_ref=_head_ref(payload.find("pull_request.number") or payload.find("number")),
-        base=payload.optional_commit("pull_request.base.sha"),
+        base=payload.optional_commit(f"{base}.sha"),
         result=None if name == "pull_request_target" else commit_variable("GITHUB_SHA"),
     )
 

@@ -7,7 +7,8 @@ from contextlib import contextmanager, nullcontext
 
 from forge_hooks import git
 
-_NO_CERTIFICATES = {"SSL_CERT_FILE": os.devnull, "SSL_CERT_DIR": "/"}
+# libgit2 needs a file or a folder. It would parse a file at once, but reads a folder only to connect.
+_NO_CERTIFICATES = {"SSL_CERT_FILE": os.path.join(__file__, "absent"), "SSL_CERT_DIR": "/"}
 
 
 @contextmanager

@@ -34,7 +34,6 @@ class PlumbingBackend:
         self.work_dir = (start / path_to_root[0]).resolve() if has_work_tree else None
         self._git = Git(self.work_dir or start, from_env)
         self._batches: dict[str, subprocess.Popen[bytes]] = {}
-        self._settings: dict[str, str] | None = None
 
     def _cat_file(self, batch: str, object_id: str) -> tuple[str, int, bytes] | None:
         """An object's type, size and (with `--batch`) content, from a `git cat-file` that stays running."""
@@ -62,7 +61,7 @@ class PlumbingBackend:
 
     @cached_property
     def _is_partial_clone(self) -> bool:
-        return any(key.endswith((".promisor", ".partialclone")) for key in self._config())
+        return any(key.endswith((".promisor", ".partialclone")) for key in self._config)
 
     def _wait_for_download(self, reply: IO[bytes]) -> bool:
         """Wait for a reply while git may be fetching the object. False if the download has stalled."""
@@ -100,17 +99,14 @@ class PlumbingBackend:
         matches = self._git.run("rev-parse", f"--disambiguate={prefix}").decode().split()
         return matches[0] if len(matches) == 1 else None
 
-    def _refs_matching(self, pattern: str) -> dict[str, str]:
-        rows = self._git.run("for-each-ref", "--format=%(refname) %(objectname)", pattern).splitlines()
+    def refs(self, prefix: str) -> dict[str, str]:
+        rows = self._git.run("for-each-ref", "--format=%(refname) %(objectname)", prefix).splitlines()
         return {decode_name(name): object_id.decode() for name, object_id in map(bytes.split, rows)}
 
     def ref(self, name: str) -> str | None:
         if name.startswith("refs/"):
-            return self._refs_matching(name).get(name)
+            return self.refs(name).get(name)
         return self._git.line("rev-parse", "--verify", "--quiet", name)
-
-    def refs(self, prefix: str) -> dict[str, str]:
-        return self._refs_matching(prefix)
 
     def symbolic_ref(self, name: str) -> str | None:
         return self._git.line("symbolic-ref", "--quiet", name)
@@ -121,18 +117,17 @@ class PlumbingBackend:
             raise command_error(result)
         return not result.returncode
 
+    @cached_property
     def _config(self) -> dict[str, str]:
-        if self._settings is None:
-            rows = (row.partition("\n") for row in decode_name(self._git.run("config", "--list", "-z")).split("\0"))
-            self._settings = {key: value if has_value else "true" for key, has_value, value in rows}
-        return self._settings
+        rows = (row.partition("\n") for row in decode_name(self._git.run("config", "--list", "-z")).split("\0"))
+        return {key: value if has_value else "true" for key, has_value, value in rows}
 
     def config(self, key: str) -> str | None:
         section, *subsection, name = key.split(".")
-        return self._config().get(".".join([section.lower(), *subsection, name.lower()]))
+        return self._config.get(".".join([section.lower(), *subsection, name.lower()]))
 
     def remotes(self) -> list[str]:
-        keys = [key for key in self._config() if key.startswith("remote.") and key.endswith(".url")]
+        keys = [key for key in self._config if key.startswith("remote.") and key.endswith(".url")]
         return sorted(key[len("remote.") : -len(".url")] for key in keys)
 
     def merge_base(self, one: str, other: str) -> str | None:

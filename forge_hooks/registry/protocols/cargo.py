@@ -4,15 +4,18 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from functools import partial
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
+from forge_hooks.dependencies.model import Lockfile
 from forge_hooks.dependencies.sources import source_key
+from forge_hooks.dependencies.syntax import toml_file
 from forge_hooks.registry import user_settings
 from forge_hooks.registry.credentials import Credential, stored_for
 from forge_hooks.registry.model import ListedFile, LockedPackage, NotAskedError, Release, Source, Sources, Wanted
-from forge_hooks.registry.protocols.base import BaseRegistry, earliest, timestamp
+from forge_hooks.registry.protocols.base import BaseRegistry, earliest, releases_of, timestamp
 from forge_hooks.registry.user_settings import table
 
 if TYPE_CHECKING:
@@ -20,20 +23,59 @@ if TYPE_CHECKING:
 
 _PUBLIC_GIT_INDEX = "https://github.com/rust-lang/crates.io-index"
 _PUBLIC_INDEX = "https://index.crates.io/"
+_GIT_INDEX = "their registry has a git index, and only a sparse one can be asked"
 
 
 class Registry(BaseRegistry):
     osv_name = "crates.io"
 
     def sources(self, package: LockedPackage) -> Sources:
+        if package.lock.format.is_manifest:
+            return Sources([self._configured(package.lock, package.artifacts[0].address or "crates-io")])
         url = next((artifact.address for artifact in package.artifacts if artifact.kind == "index"), None)
         if url is None:
             raise NotAskedError("the lockfile names no registry")
         if source_key(url) == source_key(_PUBLIC_GIT_INDEX):
             return Sources([Source(_PUBLIC_INDEX, "default")])
         if f"sparse+{url}" not in package.lock.text:
-            raise NotAskedError("their registry has a git index, and only a sparse one can be asked")
+            raise NotAskedError(_GIT_INDEX)
         return Sources([Source(url, "lockfile")])
+
+    def mirror_of(self, lock: Lockfile, url: str) -> Source | None:
+        with suppress(NotAskedError):  # A mirror with a git index cannot be asked, so the public one is.
+            if url == _PUBLIC_INDEX and (configured := self._configured(lock, "crates-io")).named_by != "default":
+                return configured
+        return None
+
+    def _configured(self, manifest: Lockfile, name: str) -> Source:
+        """The index that Cargo's settings give to a registry's name, or to the source that replaces it."""
+        names = [name]
+        while (other := self._setting(manifest, "source", names[-1], "replace-with").url) and other not in names:
+            names.append(other)
+        for one in reversed(names):
+            variable = os.environ.get(f"CARGO_REGISTRIES_{one.replace('-', '_').upper()}_INDEX", "")
+            settings = (
+                self._setting(manifest, *keys) for keys in (("source", one, "registry"), ("registries", one, "index"))
+            )
+            for index in (Source(variable, "user"), *settings):
+                if index.url.startswith("sparse+"):
+                    return index._replace(url=index.url.removeprefix("sparse+"))
+                if index.url:
+                    raise NotAskedError(_GIT_INDEX)
+        if name != "crates-io":
+            raise NotAskedError("Cargo's settings do not give their registry's address")
+        return Source(_PUBLIC_INDEX, "default")
+
+    def _setting(self, manifest: Lockfile, group: str, name: str, key: str) -> Source:
+        """The nearest value of `group.name.key`, or an empty one, with whose settings have it."""
+        for file in self.settings_above(manifest, (".cargo/config", ".cargo/config.toml")):
+            if not file.unreadable and (value := table(table(toml_file.parse(file.text), group), name).get(key)):
+                return Source(str(value), "repository")
+        return Source(str(table(table(self._user_config, group), name).get(key, "")), "user")
+
+    @cached_property
+    def _user_config(self) -> dict[str, Any]:
+        return user_settings.cargo()
 
     def credentials(self) -> Iterator[Credential]:
         """Cargo stores a token under a registry's name, so only the user's own settings may say what that names."""
@@ -71,4 +113,4 @@ def _parse(wanted: Wanted, reply: "Reply") -> dict[str, Release]:
         raise ValueError("the reply is empty")
     # Older versions may have no date, and the oldest dated one is then not the first.
     first = earliest(file.published for file in files.values()) if next(iter(files.values())).published else None
-    return {version: Release([files[version]], first) for version in wanted if version in files}
+    return releases_of(wanted, {version: [file] for version, file in files.items()}, first)

@@ -4,10 +4,9 @@ import hashlib
 import json
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import quote, urljoin
 
@@ -16,17 +15,29 @@ from forge_hooks.dependencies.sources import address_or_none, repository_of, sou
 from forge_hooks.registry import user_settings
 from forge_hooks.registry.credentials import Credential, basic, in_url, stored_for
 from forge_hooks.registry.model import (
+    ANY_VERSION,
+    Answer,
+    CannotTellError,
     ListedFile,
+    Listing,
     LockedFile,
     LockedPackage,
     NoAnswerError,
     NotAskedError,
-    Release,
+    Offer,
     Source,
     Sources,
     Wanted,
 )
-from forge_hooks.registry.protocols.base import BaseRegistry, earliest, hash_pairs, load_json, timestamp
+from forge_hooks.registry.protocols.base import (
+    BaseRegistry,
+    earliest,
+    hash_pairs,
+    load_json,
+    registry_key,
+    releases_of,
+    timestamp,
+)
 from forge_hooks.registry.user_settings import items, table
 from forge_hooks.util.addresses import FORGES
 
@@ -36,6 +47,7 @@ if TYPE_CHECKING:
 _PUBLIC_API = "https://repo.packagist.org/"
 _PUBLIC_NAMES = ("packagist", "packagist.org")
 _VERSION_CONTROL = ("vcs", "git", "github", "gitlab", "bitbucket", "git-bitbucket", "hg", "svn", "fossil")
+_MAX_INCLUDES = 200
 
 
 class _Index(NamedTuple):
@@ -43,17 +55,33 @@ class _Index(NamedTuple):
 
     template: str
     """The address of a package's versions, with `%package%` for its name."""
+    has_branches_apart: bool
+    """Whether it has the metadata of Composer 2, where `NAME~dev` lists the branches."""
     inline: dict[str, Any]
     """The packages whose versions it lists itself."""
     available: list[Any]
     """The names and patterns of the packages that it has. Empty if it does not say."""
+    hashes: dict[str, str]
+    """By package, what stands for `%hash%` in the template."""
+    includes: list[str]
+    """The paths of further files like it."""
+
+    def addresses_of(self, name: str, wanted: Wanted) -> list[str]:
+        if "%hash%" in self.template and name not in self.hashes:
+            return []
+        if not (self.template and _matches(name, self.available or ["*"])):
+            return []
+        template = self.template.replace("%hash%", quote(self.hashes.get(name, "")))
+        # A package may have only branches.
+        with_branches = self.has_branches_apart and any(one == ANY_VERSION or _is_branch(one) for one in wanted)
+        suffixes = ("", "~dev") if with_branches else ("",)
+        return [template.replace("%package%", quote(name) + suffix) for suffix in suffixes]
 
 
 class Registry(BaseRegistry):
     osv_name = "Packagist"
     public_apis = (_PUBLIC_API,)
     max_requests = 20
-    lists_origins = True
 
     _index_lock = threading.Lock()
 
@@ -70,7 +98,11 @@ class Registry(BaseRegistry):
             elif kind == "composer" and "://" in url:
                 if _may_serve(entry, package.name):
                     registries.append(source._replace(url=url.removesuffix("packages.json")))
+                    if entry.get("canonical") is False:
+                        self._not_canonical.add(registry_key(registries[-1].url))
             elif kind in _VERSION_CONTROL:
+                if package.lock.format.is_manifest:
+                    raise NotAskedError("a repository that composer.json names may have them")
                 if any(source_key(url) == source_key(artifact.address) for artifact in package.artifacts):
                     raise NotAskedError("composer.json takes them from their repository")
             elif kind == "package":
@@ -81,6 +113,15 @@ class Registry(BaseRegistry):
             elif kind != "path":
                 may_be_elsewhere = True
         return Sources([*registries, *([Source(_PUBLIC_API, "default")] if uses_public else [])], may_be_elsewhere)
+
+    def confirms_move(self, package: LockedPackage, earlier: Iterable[Lockfile]) -> bool:
+        """Only if the name leads to the registry that it led to before. Another one's package is a namesake."""
+        try:
+            first, *others = (self.sources(package._replace(lock=lock)) for lock in (package.lock, *earlier))
+        except (NotAskedError, NoAnswerError):
+            return False
+        is_canonical = all(registry_key(source.url) not in self._not_canonical for source in first.registries[:-1])
+        return is_canonical and all(sources == first for sources in others)
 
     def locked_files(self, package: LockedPackage) -> list[LockedFile]:
         """The source and the archive. For a branch, only the repository has to be the same."""
@@ -99,38 +140,41 @@ class Registry(BaseRegistry):
             from_environment = json.loads(os.environ.get("COMPOSER_AUTH") or "{}")
         except ValueError:
             raise NoAnswerError("COMPOSER_AUTH is not valid JSON", "correct that variable") from None
-        for auth in (from_environment, user_settings.read_json(_home() / "auth.json")):
-            logins = table(auth, "http-basic")
-            for host in logins:
-                login = table(logins, host)
-                yield from stored_for(host, basic(str(login.get("username", "")), str(login.get("password", ""))))
-            for host, token in table(auth, "bearer").items():
-                yield from stored_for(host, f"Bearer {token}")
+        for auth in (from_environment, user_settings.composer("auth.json"), table(self._user_config, "config")):
+            yield from _logins(auth)
         for entry in _repositories(self._user_config):
             yield from in_url(str(entry.get("url", "")))
 
-    def fetch(self, client: "Client", url: str, name: str, wanted: Wanted) -> dict[str, Release]:
-        index = self._index(client, url)
-        versions = _versions(index.inline.get(name) or [])
-        if index.template and _matches(name, index.available or ["*"]):
-            for suffix in sorted({"~dev" if _is_branch(version) else "" for version in wanted}):
-                address = index.template.replace("%package%", quote(name) + suffix)
-                versions += client.get(address, partial(_parse, name)) or []
+    def fetch(self, client: "Client", url: str, name: str, wanted: Wanted) -> Mapping[str, Answer]:
+        versions = self._entries(client, url, name, wanted)
         listed = {str(entry["version"]).removeprefix("v"): _listed_files(entry) for entry in versions}
         # The dates of branches alone would not show when the package was first published.
         dates = (file.published for version, files in listed.items() if not _is_branch(version) for file in files)
         first = earliest(dates)
-        return {
-            version: Release(listed[key], first) for version in wanted if (key := version.removeprefix("v")) in listed
-        }
+        spelled = {version: listed[key] for version in wanted if (key := version.removeprefix("v")) in listed}
+        releases = releases_of(wanted, listed | spelled, first)
+        # Composer looks no further than the first repository that has the name, which keeps a public namesake out.
+        is_last = versions and registry_key(url) not in self._not_canonical
+        return {version: releases.get(version) for version in wanted} if is_last else releases
+
+    def listing(self, client: "Client", url: str, name: str, constraint: str) -> Listing:
+        """Composer installs an abandoned package like any other."""
+        entries = self._entries(client, url, name, {ANY_VERSION: set()})
+        return Listing(name, [Offer(str(one["version"]), timestamp(one.get("published-time"))) for one in entries])
+
+    def _entries(self, client: "Client", url: str, name: str, wanted: Wanted) -> list[dict[str, Any]]:
+        index = self._index(client, url)
+        versions = _versions(index.inline.get(name) or [])
+        for address in index.addresses_of(name, wanted):
+            versions += client.get(address, partial(_parse, name)) or []
+        return versions
 
     def _index(self, client: "Client", url: str) -> _Index:
         """Requested once for each repository."""
         with self._index_lock:
             if url not in self._indexes:
                 try:
-                    missing = NoAnswerError("the Composer repository has no packages.json", "check its address")
-                    self._indexes[url] = client.get(f"{url}packages.json", _parse_index) or missing
+                    self._indexes[url] = _load_index(client, url)
                 except NoAnswerError as error:
                     self._indexes[url] = error
         index = self._indexes[url]
@@ -143,14 +187,25 @@ class Registry(BaseRegistry):
         return {}
 
     @cached_property
+    def _not_canonical(self) -> set[object]:
+        return set()
+
+    @cached_property
     def _user_config(self) -> dict[str, Any]:
-        return user_settings.read_json(_home() / "config.json")
+        return user_settings.composer("config.json")
 
 
-def _home() -> Path:
-    classic = Path.home() / ".composer"
-    modern = user_settings.path_from("XDG_CONFIG_HOME", ".config") / "composer"
-    return user_settings.path_from("COMPOSER_HOME", modern if modern.is_dir() else classic)
+def _logins(auth: object) -> Iterator[Credential]:
+    for kind in ("bearer", "http-basic", "gitlab-token", "gitlab-oauth"):
+        for host, login in table(auth, kind).items():
+            fields = login if isinstance(login, dict) else {"token": login}
+            user, secret = str(fields.get("username", "")), str(fields.get("password", fields.get("token", "")))
+            if kind == "http-basic" or user:
+                yield from stored_for(host, basic(user, secret))
+            elif kind == "gitlab-token":
+                yield from (one._replace(header="PRIVATE-TOKEN") for one in stored_for(host, secret))
+            else:
+                yield from stored_for(host, f"Bearer {secret}")
 
 
 def _manifest(lock: Lockfile) -> object:
@@ -206,15 +261,39 @@ def _place(url: str, *, is_archive: bool) -> tuple[str, str]:
     return "address", hashlib.sha256(place.encode(errors="replace")).hexdigest()
 
 
+def _load_index(client: "Client", url: str) -> _Index:
+    index = client.get(f"{url}packages.json", _parse_index)
+    if index is None:
+        raise NoAnswerError("the Composer repository has no packages.json", "check its address")
+    # The list grows as it is read, since an included file may include others.
+    for number, path in enumerate(index.includes):
+        if number == _MAX_INCLUDES:
+            raise CannotTellError(f"their Composer repository's index has more than {_MAX_INCLUDES} files")
+        part = client.get(urljoin(url, path), _parse_index)
+        if part is None:
+            raise NoAnswerError("a file that the Composer repository's packages.json includes is missing")
+        for name, versions in part.inline.items():
+            index.inline[name] = _versions(index.inline.get(name) or []) + _versions(versions)
+        index.hashes.update(part.hashes)
+        index.includes.extend(part.includes)
+    return index
+
+
 def _parse_index(reply: "Reply") -> _Index:
     index = load_json(reply)
-    template, inline = index.get("metadata-url"), table(index, "packages")
-    if not template and ("packages" not in index or index.keys() & {"includes", "providers-url", "provider-includes"}):
-        raise NoAnswerError("the Composer repository does not have the metadata of Composer 2")
+    inline = table(index, "packages")
     for versions in inline.values():
         _versions(versions)
     available = items(index, "available-packages") + items(index, "available-package-patterns")
-    return _Index(urljoin(reply.url, template) if template else "", inline, available)
+    for key in ("metadata-url", "providers-lazy-url"):
+        if index.get(key):
+            return _Index(urljoin(reply.url, index[key]), key == "metadata-url", inline, available, {}, [])
+    if not index.keys() & {"packages", "includes", "providers", "provider-includes"}:
+        raise ValueError("the reply lists no packages")
+    template = urljoin(reply.url, index["providers-url"]) if index.get("providers-url") else ""
+    hashes = {name: str(entry["sha256"]) for name, entry in table(index, "providers").items()}
+    includes = [path.replace("%hash%", entry["sha256"]) for path, entry in table(index, "provider-includes").items()]
+    return _Index(template, False, inline, available, hashes, [*includes, *table(index, "includes")])
 
 
 def _parse(name: str, reply: "Reply") -> list[dict[str, Any]]:

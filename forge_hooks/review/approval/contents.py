@@ -8,16 +8,15 @@ from functools import lru_cache
 from itertools import pairwise
 
 from forge_hooks.change import content_of
+from forge_hooks.git.hunks import MAX_DIFF_BYTES, MAX_DIFF_LINES
 from forge_hooks.git.merge import BINARY_TEST_BYTES, merge_text
 from forge_hooks.git.objects import EXECUTABLE, FILE, SUBMODULE, TreeEntry
 from forge_hooks.git.repository import Repository
 from forge_hooks.policy.model import POLICY_FILE
-from forge_hooks.review.approval import partial_edits
 from forge_hooks.review.records.delta import Delta, steps_between
 from forge_hooks.review.records.record import Edit, Version
 from forge_hooks.review.store.deltas import StoredDeltas
 
-_MAX_DELTA_FILE_BYTES = 64 << 20
 _MAX_DELTA_LENGTH = 1 << 20
 
 CONFLICT = Version(0, "")
@@ -45,11 +44,13 @@ class Contents:
         if entry.mode == SUBMODULE:
             return Version(entry.mode, self._remember(content_of(self._repo, entry)), entry.id)
         if entry.id not in self._digests:
-            digest, start = hashlib.sha256(), b""
+            digest, start, size, lines = hashlib.sha256(), b"", 0, 0
             for chunk in self._repo.read_chunks(entry.id):
                 digest.update(chunk)
                 start += chunk[: BINARY_TEST_BYTES - len(start)]
-            self._digests[entry.id] = digest.hexdigest(), b"\0" in start
+                size, lines = size + len(chunk), lines + chunk.count(b"\n")
+            is_too_large = size > MAX_DIFF_BYTES or lines > MAX_DIFF_LINES
+            self._digests[entry.id] = digest.hexdigest(), b"\0" in start or is_too_large
         sha256, is_binary = self._digests[entry.id]
         self._object_ids[sha256] = entry.id
         if is_binary:
@@ -65,7 +66,7 @@ class Contents:
         return self._repo.read(self._object_ids[version.sha256])
 
     def is_binary(self, version: Version) -> bool:
-        """Whether git would refuse to merge the content line by line. This never holds the whole file in memory."""
+        """Whether the content is never merged line by line: git would refuse to, or it would take gigabytes."""
         return self._is_available(version) and version.sha256 in self._binaries
 
     def merge(
@@ -108,33 +109,36 @@ class Contents:
                 self.merge(path, ancestor, reverted, versions[0])
             reverted = self.merge(path, after, reverted, before)
         self._rebuild_from_deltas(path, Edit(versions[0], lost), [*versions[1:], candidate])
-        if self._is_available(lost) or candidate is None or self.is_binary(candidate):
-            return
-        if reverted and reverted not in (CONFLICT, candidate):
-            # For records with no delta: the signed edit may have included only some of the target's hunks.
-            for guess in partial_edits.between(self.read(reverted) or b"", self.read(candidate) or b""):
-                if hashlib.sha256(guess).hexdigest() == lost.sha256:
-                    self._remember(guess)
-                    return
 
     def delta_of(self, path: str, edit: Edit) -> Delta | None:
         """What `rebuild` needs to recover the edit's result. None if that is never merged, or is too large."""
         old, new = edit
         if not (old and new and _mergeable(path, old, new)) or old.sha256 == new.sha256:
             return None
-        if any(self.is_binary(side) or self._repo.size(side.object_id) > _MAX_DELTA_FILE_BYTES for side in (old, new)):
+        if self.is_binary(old) or self.is_binary(new):
             return None
         steps = steps_between(self.read(old) or b"", self.read(new) or b"")
         return Delta(old.object_id, new.object_id, steps) if len(steps) <= _MAX_DELTA_LENGTH else None
 
     def contains_edit(self, path: str, edit: Edit, version: Version | None) -> bool:
         """Whether the version already has the edit: applying it would change nothing."""
-        if version and edit.old and edit.new and _mergeable(path, *edit, version):
-            # A line that the edit adds is usually missing, and testing for that is far cheaper than the merge.
-            old, new, present = map(self._line_hashes, (edit.old, edit.new, version))
-            if old and present and new - old - present:
-                return False
+        if _mergeable(path, *edit, version) and not self.may_contain_edit(edit, version):
+            return False
         return version != CONFLICT and self.merge(path, *edit, version) == version
+
+    def may_contain_edit(self, edit: Edit, version: Version | None) -> bool:
+        """False if the version lacks a line that the edit adds. That is usual, and far cheaper to test than a merge."""
+        if not (version and edit.old and edit.new):
+            return True
+        old, new, present = map(self._line_hashes, (edit.old, edit.new, version))
+        return not (old and present and new - old - present)
+
+    def changes_same_lines(self, one: Edit, other: Edit) -> bool:
+        """Whether two edits of a text file add the same lines and remove the same lines, in whatever places."""
+        old, new, other_old, other_new = (side and self._lines(side) for side in (*one, *other))
+        if not (old and new and other_old and other_new):
+            return False
+        return old != new and new - old == other_new - other_old and old - new == other_old - other_new
 
     def could_become(self, path: str, signed: Edit, edit: Edit) -> bool:
         """A quick test that reads no history: False if no clean merges could turn the signed edit into `edit`."""
@@ -176,19 +180,19 @@ class Contents:
         removed = old - new
         return bool(removed) and all(lines[line] <= new[line] for line in removed)
 
-    def similarity(self, one: Version | None, other: Version | None) -> float:
-        """The share of the larger file's bytes that is in lines which both have, as git scores a rename."""
+    def are_similar(self, one: Version | None, other: Version | None) -> bool:
+        """Whether half of the larger file is in lines that both have. For pairs that git cannot be asked about."""
         if not (one and other):
-            return 0
+            return False
         if one.sha256 == other.sha256:
-            return 1
+            return True
         first, second = self._lines(one), self._lines(other)
         if not (first and second):
-            return 0
+            return False
         shared, *sizes = (
             sum((len(line) + 1) * number for line, number in lines.items()) for lines in (first & second, first, second)
         )
-        return shared / max(sizes)
+        return 2 * shared >= max(sizes)
 
     def _rebuild_from_deltas(self, path: str, signed: Edit, others: Sequence[Version | None]) -> None:
         """Recover the missing sides of a signed edit. In a stack, the old one is the lower branch's result."""

@@ -1,18 +1,33 @@
-"""Words the review gate's findings: why a file does not pass, and who can change that."""
+"""Words the review gate's findings: why a file does not pass, and the commands by which someone can change that."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
-from forge_hooks.change import Change
-from forge_hooks.findings import Finding, Severity
-from forge_hooks.policy.model import Reviewer, Rule
+from forge_hooks.change import Change, Mode
+from forge_hooks.codes.review import (
+    HISTORY_REWRITTEN,
+    REVIEW_MISSING,
+    REVIEW_OVERRIDDEN,
+    REVIEW_REJECTED,
+    REVIEW_SELF,
+    REVIEW_STALE,
+    REVIEW_STOPPED,
+)
+from forge_hooks.errors import CannotCheckError, PolicyError
+from forge_hooks.findings import Finding, Fix, Severity
+from forge_hooks.git.branches import default_remote
+from forge_hooks.git.trees import entry_at
+from forge_hooks.policy.guards import is_policy_file
+from forge_hooks.policy.lookup import policy_after
+from forge_hooks.policy.model import POLICY_FILE, Reviewer, Rule
 from forge_hooks.policy.reviewers import human_maintainers
-from forge_hooks.review.approval import fixes
+from forge_hooks.review.approval.contents import CONFLICT
 from forge_hooks.review.approval.pending import EditStatus
 from forge_hooks.review.approval.rejections import ReviewFinding
 from forge_hooks.review.approval.requirements import eligible, missing_approvals
 from forge_hooks.review.approval.status import ChangeReview, FileStatus
 from forge_hooks.review.approval.trusted import VerifiedRecord
-from forge_hooks.review.records.record import Record, Version
+from forge_hooks.review.records.record import Edit, Record, Version
 from forge_hooks.review.store.layout import name_prefix
 from forge_hooks.util.text import count, quote
 
@@ -50,35 +65,35 @@ def history_rewritten(change: Change, severity: Severity = "error") -> Finding:
         problem = f"would lose its commit {str(old)[:12]}"
         fix = f"keep that commit, and use `git revert` to undo anything; first run: {fix}"
     message = f"{change.target} is protected, and {problem}"
-    return Finding(gate="review", code="history-rewritten", severity=severity, message=message, fix=fix)
+    return Finding(code=HISTORY_REWRITTEN, severity=severity, message=message, remedy=Fix(fix))
 
 
 def _rejected(review: ChangeReview, finding: ReviewFinding, severity: Severity) -> Finding:
-    details, reviewer = finding.details, finding.rejection.reviewer
+    details = finding.details
     which_version = "" if severity == "error" else "an earlier version of "
     maintainers = " or ".join(human_maintainers(review.records.policy))
     return Finding(
-        gate="review",
-        code="review-rejected",
+        code=REVIEW_REJECTED,
         severity=severity,
         id=finding.short_id,
         path=details.path,
         line=details.line,
-        message=f"{reviewer.name} rejected {which_version}{details.path}: {details.text}",
-        fix=f"correct {details.path} and get the new version approved, or ask {maintainers} to waive the finding: "
-        f"forge-hooks review waive {finding.short_id} --reason 'why it can stay'",
+        message=f"{finding.rejection.name} rejected {which_version}{details.path}: {details.text}",
+        remedy=Fix(
+            f"correct {details.path} and get the new version approved, or ask {maintainers} to waive the finding: "
+            f"forge-hooks review waive {finding.short_id} --reason 'why it can stay'"
+        ),
     )
 
 
 def _overridden(review: ChangeReview, status: FileStatus, override: VerifiedRecord) -> Finding:
     name, reason = override.reviewer.name, override.record.reason
     return Finding(
-        gate="review",
-        code="review-overridden",
+        code=REVIEW_OVERRIDDEN,
         severity="warning",
         path=status.path,
         message=f"{name} overrode the review of {status.path} in record {override.id[:12]}: {reason}",
-        fix=f"it still {still_needed(review, status)}; {fixes.how_to_approve(review, status.path)}",
+        remedy=Fix(f"it still {still_needed(review, status)}; {how_to_approve(review, status.path)}"),
         cause=f"in record {override.id[:12]}",
     )
 
@@ -86,25 +101,27 @@ def _overridden(review: ChangeReview, status: FileStatus, override: VerifiedReco
 def _unapproved(review: ChangeReview, status: FileStatus) -> Finding:
     path, needs = status.path, still_needed(review, status)
     if all(_can_be_met(review, status, rule) for rule in status.unmet):
-        fix = fixes.how_to_approve(review, path)
+        fix = how_to_approve(review, path)
+    elif leavers := _leavers(review, path):
+        fix = _without_leavers(review, leavers)
     else:
-        fix = fixes.without_enough_reviewers(review, path)
+        fix = without_enough_reviewers(review, path)
     if status.stopped:
-        code, rounds = "review-stopped", count(review.records.policy.review.max_rounds, "rejection")
+        code, rounds = REVIEW_STOPPED, count(review.records.policy.review.max_rounds, "rejection")
         why = f"after {rounds} only a human's approval counts"
-        fix += f"; or a maintainer lets agents approve again: {fixes.reopen_command(review, path)}"
+        fix += f"; or a maintainer lets agents approve again: {reopen_command(review, path)}"
     elif author := _self_approver(status):
         commit = review.requirements.own_commit(author, path)
         edit = f"commit {commit[:12]}" if commit else "this edit"
-        code, why = "review-self", f"the approval by {author.name} does not count, since they are an author of {edit}"
+        code, why = REVIEW_SELF, f"the approval by {author.name} does not count, since they are an author of {edit}"
     elif status.awaiting_human:
-        code, why = "review-missing", "while a human's finding is open, a human has to approve"
+        code, why = REVIEW_MISSING, "while a human's finding is open, a human has to approve"
     elif why := next(_stale_approvals(review, status), ""):
-        code = "review-stale"
+        code = REVIEW_STALE
     else:
-        code, why = "review-missing", next(_ignored_approvals(review, path), "")
+        code, why = REVIEW_MISSING, next(_ignored_approvals(review, path), "")
     message = f"{path} {needs}" + (f": {why}" if why else "")
-    return Finding(gate="review", code=code, path=path, message=message, fix=fix, cause=f"that each {needs}")
+    return Finding(code=code, path=path, message=message, remedy=Fix(fix), cause=f"that each {needs}")
 
 
 def _self_approver(status: FileStatus) -> Reviewer | None:
@@ -114,8 +131,30 @@ def _self_approver(status: FileStatus) -> Reviewer | None:
 
 
 def _can_still_approve(review: ChangeReview, status: FileStatus, rule: Rule) -> list[Reviewer]:
-    others = (r for r in eligible(rule, review.records.policy.reviewers) if r.keys and r not in status.approvers)
-    return [reviewer for reviewer in others if not review.why_not_counted(reviewer, status.path)]
+    others = (r for r in eligible(rule, review.records.policy.reviewers) if r not in status.approvers)
+    others = (r for r in others if review.requirements.counts_for(r, review.pending.path_on_target(status.path)))
+    leavers = _leavers(review, status.path)
+    return [r for r in others if r.name not in leavers and not review.why_not_counted(r, status.path)]
+
+
+def _leavers(review: ChangeReview, path: str) -> list[str]:
+    """The maintainers whom this edit of the policy removes. Their approval counts, but they may be gone."""
+    if path == POLICY_FILE:
+        with suppress(PolicyError):
+            staying = {reviewer.name for reviewer in policy_after(review.pending.change).reviewers}
+            # With no reviewer left, review is being switched off, and nobody has to have gone.
+            return [name for name in human_maintainers(review.records.policy) if staying and name not in staying]
+    return []
+
+
+def _without_leavers(review: ChangeReview, leavers: list[str]) -> str:
+    policy, rules = review.records.policy, review.requirements
+    staying = (r for r in policy.reviewers if r.name in human_maintainers(policy) and r.name not in leavers)
+    ways = ["push it to a branch with --no-verify, and have an administrator land it past the check"]
+    if authors := [reviewer.name for reviewer in staying if rules.own_commit(reviewer, POLICY_FILE) is not None]:
+        ways.insert(0, f"have someone else commit this edit, so that {' or '.join(authors)} can approve it")
+    ways.append(f"if {' or '.join(leavers)} can still sign, {how_to_approve(review, POLICY_FILE)}")
+    return "; or ".join(ways)
 
 
 def _can_be_met(review: ChangeReview, status: FileStatus, rule: Rule) -> bool:
@@ -156,13 +195,15 @@ def _stale_approvals(review: ChangeReview, status: FileStatus) -> Iterator[str]:
     for old in review.recent_versions(path):
         for approval in review.records.starting_from(path, "approve", old, may_be_for_this_change):
             if approval.reviewer not in status.approvers and (why := _why_stale(review, approval, path)):
-                yield f"the approval by {approval.reviewer.name} {why}"
+                yield f"the approval by {approval.name} {why}"
         later_versions.add(old)
 
 
 def _why_stale(review: ChangeReview, approval: VerifiedRecord, path: str) -> str | None:
     edit_status, target = review.edit_status(approval.record, path), review.records.target
     if edit_status is EditStatus.APPLIES:
+        if approval.reviewer.upgrades and (why := review.why_not_counted(approval.reviewer, path)):
+            return f"does not count: {why}"
         other = review.first_stale_file(approval)
         return other and f"also covers {other}, which would not land as approved"
     if edit_status in (EditStatus.LANDED, EditStatus.UNDONE):
@@ -194,5 +235,88 @@ def _ignored_approvals(review: ChangeReview, path: str) -> Iterator[str]:
     edit = review.pending.edit_from_base(path)
     for envelope in review.records.store.about(path, name_prefix("approve", edit.old)):
         why = review.records.why_ignored(envelope.record, path)
+        why = why or ("was dismissed in the browser" if review.records.is_dismissed(envelope) else None)
         if why and envelope.record.files[path] == edit and review.records.store.has_valid_signature(envelope):
             yield f"an approval of this content {why}"
+
+
+def own_approval_warnings(review: ChangeReview, status: FileStatus) -> Iterator[Finding]:
+    """An author's approval that had to count does not pass for a colleague's, unless a colleague has approved too."""
+    authors = sorted(r.name for r in status.approvers if review.requirements.approves_own_work(r, status.path))
+    if authors and len(authors) == len(status.approvers):
+        yield Finding(
+            code=REVIEW_SELF,
+            severity="warning",
+            path=status.path,
+            message=f"{status.path} is approved only by its author ({', '.join(authors)}), whom its rules require",
+            remedy=Fix("have a second person approve it too: forge-hooks review approve"),
+            cause="approved only by its author",
+        )
+
+
+def how_to_approve(review: ChangeReview, path: str) -> str:
+    """The steps that get the file approved, starting with a rebase where an approval would not count without one."""
+    change, approve = review.pending.change, "a reviewer runs: forge-hooks review approve"
+    if any(each.is_host for each in review.records.policy.reviewers) and not is_policy_file(path):
+        approve = "a reviewer approves the pull request in the browser, or runs: forge-hooks review approve"
+    if _needs_rebase(review, path):
+        return f"{_rebase_command(review)}; then {approve} --target {quote(review.records.target)}"
+    return f"{'' if change.head else 'with the change staged, '}{approve} {flags_selecting(change)}"
+
+
+def without_enough_reviewers(review: ChangeReview, path: str) -> str:
+    """The ways out where too few reviewers could approve the file, because of who wrote it or of their `paths`."""
+    policy, rules = review.records.policy, review.requirements
+    ways = ["have a maintainer add a reviewer who can approve it: forge-hooks reviewer add NAME KEYS_FILE"]
+    if any(rules.own_commit(reviewer, path) is not None for reviewer in policy.reviewers):
+        # For a guard file, adding a reviewer is itself an edit that the same maintainer could not approve.
+        ways = ["have someone who need not approve it make this edit", *([] if rules.is_guard(path) else ways)]
+        if policy.review.self_approval is None:
+            ways.append(f"set `self_approval = true` under [review] in {POLICY_FILE}, and land that first")
+    if names := [reviewer.name for reviewer in policy.reviewers if rules.can_override(reviewer, path)]:
+        flags = flags_selecting(review.pending.change)
+        ways.append(f"{' or '.join(names)} runs: forge-hooks review override {flags} --reason 'why it cannot wait'")
+    return "; or ".join(ways)
+
+
+def reopen_command(review: ChangeReview, path: str) -> str:
+    return f"forge-hooks review reopen {quote(path)} {flags_selecting(review.pending.change)} --reason 'what changed'"
+
+
+def flags_selecting(change: Change) -> str:
+    """The flags that make a `review` command in another clone select this change."""
+    if change.push.merged_request:
+        return f"--pr {change.push.merged_request} --target {quote(str(change.target))}"
+    head = change.authored_head
+    revision = head and head[:12]
+    if change.base and (change.mode is Mode.RANGE or (change.mode is Mode.CI and change.push.ref)):
+        revision = f"{change.base[:12]}..{revision}"  # The target may have these commits already.
+    return f"{f'--rev {revision}' if head else '--staged'} --target {quote(str(change.target))}"
+
+
+def _needs_rebase(review: ChangeReview, path: str) -> bool:
+    """Whether the target has changed the file in such a way that even a new approval would be stale."""
+    pending, change = review.pending, review.pending.change
+    if pending.edit_on_target(path).new == CONFLICT:
+        return True
+    if path in pending.renames_of_edited_files:
+        return bool(review.signed_renames.why_rebase_first(path))
+    if pending.tip == change.base and change.authored_head == change.head:
+        return False
+    fork, edit = change.base, pending.edit_from_base(path)
+    with suppress(CannotCheckError):  # A shallow clone may not be able to tell.
+        if (head := change.authored_head) and head != change.head and pending.tip:
+            fork = pending.authored_fork
+            edit = Edit(*(pending.contents.version(entry_at(change.repo, commit, path)) for commit in (fork, head)))
+        return pending.edit_status(path, edit, fork) not in (EditStatus.APPLIES, EditStatus.UNRELATED)
+    return False
+
+
+def _rebase_command(review: ChangeReview) -> str:
+    change, target = review.pending.change, review.records.target
+    remote = default_remote(change.repo, target)
+    # Without the flag, git would drop a commit that has landed and been reverted.
+    rebase = "git rebase --reapply-cherry-picks"
+    if remote is None or (change.mode is not Mode.CI and change.repo.ref(f"refs/heads/{target}") == review.pending.tip):
+        return f"{rebase} {quote(target)}"
+    return f"git fetch {quote(remote)} && {rebase} {quote(f'{remote}/{target}')}"

@@ -14,6 +14,8 @@ _MAX_NAMES_SHOWN = 3
 
 def files_with_new_packages(change: Change, tip: str | None, policy: Policy) -> dict[str, str]:
     """Each changed file that brings a new package, or might, with the reason as a clause."""
+    if policy.shared and policy.shared.asks_for_review:
+        policy = policy._replace(lockfiles=policy.shared.lockfiles)  # The repository's `ignore` excuses no shared rule.
     lockfiles = ChangedLockfiles.of(change, policy)
     diff = lockfiles.diff()
     new = _new_packages(diff)

@@ -4,15 +4,15 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain, pairwise, starmap
 
 from forge_hooks.change import Change, GitSnapshot
-from forge_hooks.git.first_parent import FirstParentHistory
-from forge_hooks.git.history import changes_made_by, first_parents_since, is_known_ancestor
+from forge_hooks.git.history import FirstParentHistory, changes_made_by, first_parents_since, is_known_ancestor
 from forge_hooks.git.objects import Commit
-from forge_hooks.git.renames import renames_between, staged_renames
+from forge_hooks.git.trees import renames_between, staged_renames
 from forge_hooks.policy.model import POLICY_FILE
 from forge_hooks.review.approval.contents import CONFLICT, Contents
+from forge_hooks.review.approval.landing import find_landings
 from forge_hooks.review.approval.target_history import FileHistory, TargetHistory
 from forge_hooks.review.records.record import Edit, Version
 
@@ -121,6 +121,12 @@ class PendingChange:
         """The file's versions in the target's latest commits, newest first."""
         return self.target_history.recent_versions(path)
 
+    @cached_property
+    def authored_fork(self) -> str | None:
+        """Where the author's own commits leave the target. In CI, the base of a pull request's merge can be newer."""
+        head = self.change.authored_head
+        return self.change.repo.merge_base(self.tip, head) if self.tip and head else None
+
     def merges_of_base(self) -> list[str]:
         """The target's merge commit that brought in the change's base, if the base got there through a merge."""
         repo, base = self.change.repo, self.change.base
@@ -184,10 +190,11 @@ class PendingChange:
     ) -> EditStatus:
         """Merge the signed edit onto each later version. Only the last must be clean; the others show if it landed."""
         rebased, result, landed_with_other_edits = signed, signed.new, False
-        for version in versions:
+        landed_at = next(self._versions_with(path, signed, versions), None)
+        for index, version in enumerate(versions):
             direct = self.contents.merge(path, *signed, version)
             stepwise = self.contents.merge(path, *rebased, version)
-            if version in (direct, stepwise):
+            if index == landed_at or version == stepwise:
                 is_kept = any(self.contents.contains_edit(path, edit, would_land) for edit in (rebased, signed))
                 return EditStatus.LANDED if is_kept else EditStatus.UNDONE
             # The direct merge is what git does, and it brings back a hunk that landed and was reverted.
@@ -225,5 +232,10 @@ class PendingChange:
 
     def _landed_in(self, path: str, signed: Edit, versions: list[Version | None]) -> bool:
         """Whether one of these versions introduced the edit, as when a stack of branches is squashed."""
-        has_edit = (self.contents.contains_edit(path, signed, version) for version in versions)
-        return any(after and not before for before, after in pairwise(has_edit))
+        with_edit = set(self._versions_with(path, signed, versions))
+        return any(index > 0 and index - 1 not in with_edit for index in with_edit)
+
+    def _versions_with(self, path: str, signed: Edit, versions: list[Version | None]) -> Iterator[int]:
+        """The index of each version that has the edit."""
+        edits = starmap(Edit, pairwise([signed.old, *versions]))
+        return (landing.end for landing in find_landings(self.contents, path, signed, edits) if landing.is_certain)

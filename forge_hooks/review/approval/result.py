@@ -6,8 +6,7 @@ from dataclasses import replace
 from forge_hooks.change import Change
 from forge_hooks.findings import ReviewResult, ReviewSummary, Signature
 from forge_hooks.git import trees
-from forge_hooks.git.first_parent import FirstParentHistory
-from forge_hooks.git.history import first_parent_commits
+from forge_hooks.git.history import FirstParentHistory, first_parent_commits
 from forge_hooks.review.approval.pending import PendingChange
 from forge_hooks.review.approval.status import ChangeReview, FileStatus
 from forge_hooks.review.approval.trusted import VerifiedRecord
@@ -41,8 +40,7 @@ def summarize(statuses: Sequence[FileStatus]) -> ReviewSummary:
 def signatures_of(records: Iterable[VerifiedRecord]) -> tuple[Signature, ...]:
     """Each record once, oldest first."""
     signatures = {
-        Signature(record.time, reviewer.name, record.kind, record.reason, record_id)
-        for record_id, record, reviewer in records
+        Signature(each.record.time, each.name, each.record.kind, each.record.reason, each.id) for each in records
     }
     return tuple(sorted(signatures))
 

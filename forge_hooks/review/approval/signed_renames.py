@@ -9,7 +9,6 @@ from typing import NamedTuple
 from forge_hooks.review.approval.contents import CONFLICT
 from forge_hooks.review.approval.pending import EditStatus, PendingChange
 from forge_hooks.review.approval.rejections import has_finding_on
-from forge_hooks.review.approval.rename_candidates import MIN_RENAME_SIMILARITY
 from forge_hooks.review.approval.requirements import ReviewRules
 from forge_hooks.review.approval.trusted import TrustedRecords
 from forge_hooks.review.records.record import Edit, Record, Version
@@ -100,8 +99,7 @@ class SignedRenames:
             return False
         later_versions = history[start + (history[start] == signed.old) :]
         contents.rebuild(rename.new_path, signed.new, [signed.old, *later_versions], would_land)
-        is_rename = contents.similarity(*signed) >= MIN_RENAME_SIMILARITY
-        return is_rename and contents.merge(rename.old_path, *signed, history[-1]) == would_land
+        return contents.are_similar(*signed) and contents.merge(rename.old_path, *signed, history[-1]) == would_land
 
     def _obstacle(self, rename: _Rename) -> str | None:
         """A clause that says why the target's edits need review at the new path."""

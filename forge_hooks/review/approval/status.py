@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple, cast
 
+from forge_hooks.policy.guards import is_policy_file
 from forge_hooks.policy.model import Reviewer, Rule
 from forge_hooks.review.approval.pending import EditStatus, PendingChange
 from forge_hooks.review.approval.rejections import FileRejections, ReviewFinding
@@ -90,12 +91,14 @@ class ChangeReview:
         """Why an approval of the file by this reviewer would not count, as a clause. None if it would."""
         if why := self.why_outside_paths(reviewer, path):
             return why
+        if reviewer.upgrades and (why := self.requirements.why_not_an_upgrade(self.pending.path_on_target(path))):
+            return f"{reviewer.name} approves only upgrades, and {why}"
         is_author = self.requirements.own_commit(reviewer, path) is not None
         return f"{reviewer.name} is one of its authors" if is_author else None
 
     def why_outside_paths(self, reviewer: Reviewer, path: str) -> str | None:
         """A clause if none of the reviewer's records would count for the file."""
-        is_covered = self.requirements.counts_for(reviewer, self.pending.path_on_target(path))
+        is_covered = self.requirements.is_in_paths(reviewer, self.pending.path_on_target(path))
         return None if is_covered else f"it is outside the `paths` of {reviewer.name}"
 
     def approvals(self, path: str, *, whole_records: bool = True, kind: Kind = "approve") -> Iterator[VerifiedRecord]:
@@ -190,6 +193,7 @@ class ChangeReview:
         record, landing_path = approval.record, self.pending.path_on_target(path)
         return (
             self.edit_status(record, listed) is EditStatus.APPLIES
+            and not (approval.host and is_policy_file(landing_path))
             and self.pending.history_for(listed, record.files[listed], record.base).path == landing_path
             and not (whole_records and self.first_stale_file(approval))
             and not self.rejections_of(path).is_withdrawn(approval)

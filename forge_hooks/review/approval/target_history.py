@@ -1,17 +1,21 @@
 """What the target branch has done to a file since some commit: edits, renames, and merges of other branches."""
 
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache, cached_property, lru_cache
 from itertools import pairwise
+from posixpath import basename
 from typing import NamedTuple
 
-from forge_hooks.git.first_parent import FirstParentHistory
-from forge_hooks.git.objects import Commit, FileChange, TreeEntry
-from forge_hooks.git.renames import renames_between
+from forge_hooks.git.history import FirstParentHistory
+from forge_hooks.git.objects import Commit, TreeEntry
+from forge_hooks.git.trees import renames_between
 from forge_hooks.policy.model import POLICY_FILE
 from forge_hooks.review.approval.contents import Contents
-from forge_hooks.review.approval.rename_candidates import MIN_RENAME_SIMILARITY, RenameCandidates
 from forge_hooks.review.records.record import Version
+
+_MAX_FILES_COMPARED = 100
+_renames_between = lru_cache(maxsize=256)(renames_between)
 
 
 class FileHistory(NamedTuple):
@@ -30,8 +34,9 @@ class TargetHistory:
         self._history = history
         self._tip = tip
         self._contents = contents
-        self._candidates: dict[tuple[str, bool], RenameCandidates] = {}
-        self._renames_since: dict[str, dict[str, str]] = {}
+        # Each is asked again for every file of a change.
+        self._renames_in = cache(self._find_renames)
+        self._renamed_from = cache(lambda commit: {new: old for old, new in self._renames_in(commit).items()})
 
     def versions(self, path: str, base: str | None) -> list[Version | None]:
         """The versions at this path since `base`, oldest first. Empty if `base` is not in the first-parent history."""
@@ -53,10 +58,10 @@ class TargetHistory:
         if at_path[-1]:  # Git compares only the two ends, so for it the file has not moved.
             return by_commit if by_commit.path == path else FileHistory(path, at_path)
         if base and at_path[0]:
-            renamed = self._renamed_by_git(path, base)
+            renamed = _renames_between(self._history.repo, base, str(self._tip)).get(path)
         else:  # The file came with a branch that was merged since, and a later merge of it starts from there.
-            similarity = self._contents.similarity(next(filter(None, at_path)), by_commit.versions[-1])
-            renamed = by_commit.path if similarity >= MIN_RENAME_SIMILARITY else None
+            is_similar = self._contents.are_similar(next(filter(None, at_path)), by_commit.versions[-1])
+            renamed = by_commit.path if is_similar else None
         if renamed is None or POLICY_FILE in (path, renamed):
             return FileHistory(path, at_path)
         if renamed == by_commit.path:
@@ -71,7 +76,8 @@ class TargetHistory:
             changes = self._history.changes(commit)
             for name, old, new in [changes[name] for name in names if name in changes]:
                 if new and not old:
-                    formers = self._other_names(commit, name) or self._recently_deleted.similar_to(name, new)
+                    renamed = self._renamed_from(commit).get(name)
+                    formers = [renamed] if renamed else self._deleted_files_like(name, new)
                     unseen = [former for former in formers if former not in names]
                     names += unseen
                     yield from unseen
@@ -92,44 +98,46 @@ class TargetHistory:
         return None
 
     def _follow_each_commit(self, path: str, base: str | None) -> FileHistory:
-        """The file's history through each commit that deletes it and adds one best match."""
+        """The file's history through each commit that edits or renames it."""
         versions = self.versions(path, base)[:1]
         for commit in self._history.commits(base, self._tip) or ():
             changes = self._history.changes(commit)
             if path in changes:
-                if changes[path].new is None and len(names := self._other_names(commit, path)) == 1:
-                    [path] = names
+                if changes[path].new is None:
+                    path = self._renames_in(commit).get(path, path)
                 versions.append(self._contents.version(changes[path].new))
         return FileHistory(path, versions)
 
-    def _renamed_by_git(self, path: str, base: str) -> str | None:
-        if base not in self._renames_since:
-            self._renames_since[base] = renames_between(self._history.repo, base, str(self._tip))
-        return self._renames_since[base].get(path)
+    def _find_renames(self, commit: Commit) -> dict[str, str]:
+        """The new path of each file that the commit renames. Git is started only if there can be one."""
+        changes = self._history.changes(commit).values()
+        if not commit.first_parent or all(each.new for each in changes) or all(each.old for each in changes):
+            return {}
+        renames = _renames_between(self._history.repo, commit.first_parent, commit.id)
+        return {old: new for old, new in renames.items() if POLICY_FILE not in (old, new)}
 
-    def _other_names(self, commit: Commit, path: str) -> list[str]:
-        """The likeliest new paths of a file that the commit deletes, or old paths of one that it adds."""
-        changes = self._history.changes(commit)
-        _, old, new = changes[path]
-        key, entry = (commit.id, old is None), old or new
-        if key not in self._candidates:
-            files = _deleted(changes.values()) if old is None else _added(changes.values())
-            self._candidates[key] = RenameCandidates(files, self._contents)
-        return self._candidates[key].best_matches(path, entry) if entry else []
+    def _deleted_files_like(self, path: str, entry: TreeEntry) -> list[str]:
+        """For a rename that took two commits: one added the new path, and another deleted the old."""
+        deleted, version = self._recently_deleted, self._contents.version
+        if len(deleted) > _MAX_FILES_COMPARED:
+            by_key = self._deleted_by_id_or_name
+            alike = by_key[entry.id][:_MAX_FILES_COMPARED] + by_key[f"/{basename(path)}"][:_MAX_FILES_COMPARED]
+            deleted = {name: deleted[name] for name in alike[:_MAX_FILES_COMPARED]}
+        return [name for name, old in deleted.items() if self._contents.are_similar(version(old), version(entry))]
+
+    @cached_property
+    def _deleted_by_id_or_name(self) -> defaultdict[str, list[str]]:
+        by_key = defaultdict(list)
+        for path, old in self._recently_deleted.items():
+            by_key[old.id].append(path)
+            by_key[f"/{basename(path)}"].append(path)
+        return by_key
 
     @cached_property
     def _recent_commits(self) -> list[Commit]:
         return list(self._history.recent_commits(self._tip))
 
     @cached_property
-    def _recently_deleted(self) -> RenameCandidates:
+    def _recently_deleted(self) -> dict[str, TreeEntry]:
         changes = (change for commit in self._recent_commits[::-1] for change in self._history.changes(commit).values())
-        return RenameCandidates(_deleted(changes), self._contents)
-
-
-def _added(changes: Iterable[FileChange]) -> dict[str, TreeEntry]:
-    return {path: new for path, old, new in changes if new and not old}
-
-
-def _deleted(changes: Iterable[FileChange]) -> dict[str, TreeEntry]:
-    return {path: old for path, old, new in changes if old and not new}
+        return {path: old for path, old, new in changes if old and old.is_file and not new and path != POLICY_FILE}

@@ -7,14 +7,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
+from itertools import product
 from typing import Generic, TypeVar
 
-from forge_hooks.review.owners.syntax import Entry, Host
+from forge_hooks.review.owners.syntax import Entry, Host, Problem
 
 _Value = TypeVar("_Value")
 
 _ANY_FOLDERS = "**"
 _ALL_BELOW = [_ANY_FOLDERS, "*"]
+_REPEATED_ANY_FOLDERS = re.compile(r"(?<![^/])(?:\*\*/){2,}")
 _TOKEN = re.compile(r"\\.|\[[^\[\]]+\]|.", re.DOTALL)
 
 
@@ -34,60 +36,86 @@ class AffixIndex(Generic[_Value]):
 
 
 class _Node:
-    """A point that patterns reach after some names of a path. Patterns that start alike share their nodes."""
+    """A point that patterns reach after some names of a path. Patterns that start alike share their nodes.
 
-    __slots__ = ("children", "entries", "skips_folders", "wildcards")
+    A node's children are made when a path first gets there, so memory does not grow with patterns that no path meets.
+    """
 
-    def __init__(self, *, skips_folders: bool = False) -> None:
-        self.skips_folders = skips_folders
-        self.children: dict[str, _Node] = {}
-        """By plain name. The children for wildcards are under `/` and their pattern, which no name can equal."""
-        self.wildcards: AffixIndex[str] | None = None
+    __slots__ = ("_children", "_has_children", "_wildcards", "ahead", "entries", "is_named", "skips_folders")
+
+    def __init__(self, *, skips_folders: bool = False, is_named: bool = False) -> None:
+        self.skips_folders, self.is_named = skips_folders, is_named
         self.entries: list[Entry] = []
-
-    def child(self, name: str) -> "_Node":
-        """The node after one name of a pattern, which is added if it is new."""
-        if name == _ANY_FOLDERS:
-            return self if self.skips_folders else self.children.setdefault("/", _Node(skips_folders=True))
-        tokens = _TOKEN.findall(name)
-        wild = [index for index, token in enumerate(tokens) if token in "*?" or (token[0] == "[" and token[1:])]
-        if not wild:
-            return self.children.setdefault(_plain(tokens), _Node())
-        pattern = "".join(map(_for_fnmatch, tokens))
-        if f"/{pattern}" not in self.children:
-            self.wildcards = self.wildcards or AffixIndex()
-            self.wildcards.add(_plain(tokens[: wild[0]]), _plain(tokens[wild[-1] + 1 :]), pattern)
-        return self.children.setdefault(f"/{pattern}", _Node())
+        """Those whose pattern ends here."""
+        self.ahead: list[tuple[str, Entry]] = []
+        """The others, each with the rest of its pattern."""
+        self._has_children = False
+        self._children: dict[str, _Node] = {}
+        """By plain name. The children for wildcards are under `/` and their pattern, which no name can equal."""
+        self._wildcards: AffixIndex[str] | None = None
 
     def after(self, name: str) -> Iterator["_Node"]:
         """The nodes that one name of a path leads to."""
-        for node in filter(None, (self, self.children.get("/"))):
-            if node.skips_folders:
-                yield node
-            if name in node.children:
-                yield node.children[name]
-            for pattern in node.wildcards.candidates(name) if node.wildcards else ():
-                if fnmatchcase(name, pattern):
-                    yield node.children[f"/{pattern}"]
+        if not self._has_children:
+            self._make_children()
+        if self.skips_folders:
+            yield self
+        elif skipping := self._children.get("/"):
+            yield from skipping.after(name)
+        if name in self._children:
+            yield self._children[name]
+        for pattern in self._wildcards.candidates(name) if self._wildcards else ():
+            if fnmatchcase(name, pattern):
+                yield self._children[f"/{pattern}"]
+
+    def _make_children(self) -> None:
+        self._has_children = True
+        for pattern, entry in self.ahead:
+            name, slash, rest = pattern.partition("/")
+            if slash:
+                self._child(name).ahead.append((rest, entry))
+            else:
+                self._child(name).entries.append(entry)
+
+    def _child(self, name: str) -> "_Node":
+        """The node after one name of a pattern, which is added if it is new."""
+        if name == _ANY_FOLDERS:
+            return self._children.setdefault("/", _Node(skips_folders=True))
+        tokens = _TOKEN.findall(name)
+        wild = [index for index, token in enumerate(tokens) if token in "*?" or (token[0] == "[" and token[1:])]
+        if not wild:
+            return self._children.setdefault(_plain(tokens), _Node(is_named=True))
+        pattern = "".join(map(_for_fnmatch, tokens))
+        if f"/{pattern}" not in self._children:
+            self._wildcards = self._wildcards or AffixIndex()
+            self._wildcards.add(_plain(tokens[: wild[0]]), _plain(tokens[wild[-1] + 1 :]), pattern)
+        return self._children.setdefault(f"/{pattern}", _Node(is_named=name.strip("*") != ""))
 
 
 class GlobEntries:
-    """The entries of a GitHub or GitLab file."""
+    """The entries of a GitHub or GitLab file. A pattern covers what it does on any of `hosts`."""
 
-    def __init__(self, host: Host, entries: Iterable[Entry]) -> None:
+    def __init__(self, hosts: Iterable[Host], entries: Iterable[Entry]) -> None:
         self._root = _Node()
-        for entry in entries:
+        for entry, host in product(entries, hosts):
             for names in _github_names(entry.pattern) if host is Host.GITHUB else [_gitlab_names(entry.pattern)]:
-                node = self._root
-                for name in names:
-                    node = node.child(name)
-                node.entries.append(entry)
+                self._root.ahead.append((_REPEATED_ANY_FOLDERS.sub("**/", "/".join(names)), entry))
+
+    def problems(self) -> Iterable[Problem]:
+        return ()
 
     def matching(self, path: str) -> list[Entry]:
+        return [entry for node in self._nodes_at(path) for entry in node.entries]
+
+    def inside(self, folder: str) -> list[Entry]:
+        """The entries that name this folder on the way to paths in it, as `docs/*.md` does and `*.md` does not."""
+        return [entry for node in self._nodes_at(folder) if node.is_named for _, entry in node.ahead]
+
+    def _nodes_at(self, path: str) -> set[_Node]:
         nodes = {self._root}
         for name in path.split("/"):
             nodes = {following for node in nodes for following in node.after(name)}
-        return [entry for node in nodes for entry in node.entries]
+        return nodes
 
 
 def _github_names(pattern: str) -> list[list[str]]:

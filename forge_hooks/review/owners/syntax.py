@@ -34,14 +34,17 @@ class Problem(NamedTuple):
 
 Line = tuple[int, str]
 
-_HOST_BY_FOLDER = {".github": Host.GITHUB, ".gitlab": Host.GITLAB, ".gitea": Host.GITEA}
+_HOST_BY_FOLDER = {".github": Host.GITHUB, ".gitlab": Host.GITLAB, ".gitea": Host.GITEA, ".forgejo": Host.GITEA}
 _PATTERN = re.compile(r"(?:\\.?|[^\s\\])+")
 _OWNER = re.compile(r"@@?[\w.-]+(?:/[\w.-]+)*|[^\s@]+@[^\s@]+")
 _SECTION = re.compile(r"(?P<optional>\^)?\[(?P<name>[^\]]+)\](?:\[(?P<count>[^\]]*)\])?(?P<owners>\s.*)?")
 _GITEA_WORD = re.compile(r"(?:\\.|[^\s\\#])+|#.*")
-_ONLY_GITLAB = re.compile(r"![^@]*$|.*\s@@")
+_GITEA_SECTION = re.compile(r"\[[^\]]+\](?P<owners>\s.*)?")
+_EXCLUSION_OR_ROLE = re.compile(r"![^@]*$|[^#]*\s@@")
 _LIKE_A_REGEX = re.compile(r"(?:^!?|/)\.[*+]|\\\\\.|\[\^|\|")
-_LIKE_A_GLOB = re.compile(r"(?:^!?|/)\*|^/|/$")
+_LIKE_A_GLOB = re.compile(r"(?:^!?|/)\*|/$|^/[^.]*$")
+_HIDDEN_FILES = (".*", "/.*")
+"""Common as globs, though they look like regular expressions."""
 
 _UNSUPPORTED_IN_GLOBS = {
     r"^['\"“]": "quotes are not special in a pattern; escape a space as `\\ `",
@@ -64,16 +67,22 @@ def meaningful_lines(text: str) -> list[Line]:
     return [(number, line) for number, line in lines if line and not line.startswith("#")]
 
 
-def host_of(path: str, lines: Sequence[Line]) -> Host:
-    """Whose syntax the file has. All three hosts read the root and docs/, so there the content has to decide."""
+def hosts_of(path: str, lines: Sequence[Line]) -> list[Host]:
+    """The hosts whose syntax the file may have, the likeliest first. All three read the root and docs/."""
     if host := _HOST_BY_FOLDER.get(path.partition("/")[0]):
-        return host
-    if any(_SECTION.fullmatch(line) or _ONLY_GITLAB.match(line) for _, line in lines):
-        return Host.GITLAB
+        return [host]
+    if any(_SECTION.fullmatch(line) for _, line in lines):
+        hosts = [Host.GITLAB]
+    elif any(_EXCLUSION_OR_ROLE.match(line) for _, line in lines):
+        hosts = [Host.GITLAB, Host.GITHUB]
+    else:
+        hosts = [Host.GITHUB]
     patterns = [_split(line)[0] for _, line in lines]
     globs = sum(bool(_LIKE_A_GLOB.search(pattern)) for pattern in patterns)
-    regexes = sum(bool(_LIKE_A_REGEX.search(pattern)) for pattern in patterns)
-    return Host.GITEA if regexes > globs else Host.GITHUB
+    regexes = [pattern for pattern in patterns if _LIKE_A_REGEX.search(pattern)]
+    if regexes in ([], ["/.*"]) or (globs and all(pattern in _HIDDEN_FILES for pattern in regexes)):
+        return hosts
+    return [Host.GITEA, *hosts] if len(regexes) > globs else [*hosts, Host.GITEA]
 
 
 def parse(host: Host, lines: Sequence[Line]) -> Iterator[Entry | Problem]:
@@ -134,15 +143,28 @@ def _gitlab_owners(text: str) -> tuple[str, ...]:
 
 
 def _gitea(lines: Sequence[Line]) -> Iterator[Entry | Problem]:
+    section_owners: tuple[str, ...] = ()
     for number, line in lines:
-        # Gitea takes one level of backslashes off before it reads the expression, so `\\.` is a literal dot.
-        words = [re.sub(r"\\(.)", r"\1", word) for word in _GITEA_WORD.findall(line) if not word.startswith("#")]
-        if len(words) < 2:
-            yield Problem(number, "is skipped: Gitea needs an owner on every line")
+        if heading := _GITEA_SECTION.fullmatch(line):
+            section_owners = _gitea_owners(_gitea_words(heading["owners"] or ""))
+            yield from _malformed_owners(number, section_owners)
             continue
-        owners = tuple(word if "@" in word else f"@{word}" for word in _words(" ".join(words[1:])))
+        pattern, *words = _gitea_words(line) or [""]
+        owners = _gitea_owners(words)
         yield from _malformed_owners(number, owners)
-        yield Entry(number, words[0].removeprefix("!").removeprefix("/"), owners, words[0].startswith("!"))
+        if owners := owners or section_owners:
+            yield Entry(number, pattern.removeprefix("!").removeprefix("/"), owners, pattern.startswith("!"))
+        else:
+            yield Problem(number, "is skipped: Gitea needs an owner on every line")
+
+
+def _gitea_words(text: str) -> list[str]:
+    """Gitea takes one level of backslashes off before it reads the expression, so a literal dot needs two."""
+    return [re.sub(r"\\(.)", r"\1", word) for word in _GITEA_WORD.findall(text) if not word.startswith("#")]
+
+
+def _gitea_owners(words: Sequence[str]) -> tuple[str, ...]:
+    return tuple(word if "@" in word else f"@{word}" for word in _words(" ".join(words)))
 
 
 def _split(line: str) -> tuple[str, str]:

@@ -6,7 +6,7 @@ lands, so are those lines. A delta is not signed, and need not be: what it gives
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from forge_hooks.git.objects import OBJECT_ID
@@ -51,10 +51,6 @@ class Delta(NamedTuple):
 def steps_between(old: bytes, new: bytes) -> str:
     """The `steps` of the delta from `old` to `new`."""
     return " ".join(_steps(old.split(b"\n"), new.split(b"\n")))
-
-
-def format_deltas(deltas: Iterable[Delta]) -> str:
-    return "\n".join(map(str, deltas))
 
 
 def parse_deltas(text: str) -> list[Delta]:

@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from forge_hooks.git.objects import OBJECT_ID
-from forge_hooks.review.records import sshsig
-from forge_hooks.review.records.record import COMPRESSED_START, Record, TooLargeError, decode_record
+from forge_hooks.review.records.record import Record, TooLargeError, decode_record
+from forge_hooks.util import sshsig
 
 MAX_RECORD_BYTES = 16 << 20
 MAX_LINK_BYTES = 400
@@ -32,10 +32,6 @@ class Envelope(NamedTuple):
     @classmethod
     def of(cls, payload: bytes, signature: bytes) -> "Envelope":
         return cls(hashlib.sha256(payload).hexdigest(), decode_record(payload), payload, signature)
-
-    @property
-    def format_version(self) -> int:
-        return 2 if self.payload.startswith(COMPRESSED_START) else self.record.format_version
 
     def verify(self) -> None:
         """Raise ValueError unless the signature is valid and was made by the key that the record names."""
@@ -67,7 +63,7 @@ def decode_envelope(data: bytes) -> Envelope:
 
 
 def encode_link(blob_id: str) -> bytes:
-    """A small file that stands for the record in another blob. Its form makes older releases ask for an upgrade."""
+    """A small file that stands for the record in another blob. It has the form of an envelope."""
     return _wrap(_LINK_PAYLOAD % blob_id.encode(), b"")
 
 

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 from forge_hooks.errors import CannotCheckError, UsageError
 from forge_hooks.git.repository import Repository
-from forge_hooks.review.records import sshsig
+from forge_hooks.util import sshsig
+from forge_hooks.util.programs import on_path
 from forge_hooks.util.sshkeys import PublicKey, WireReader, key_from_blob, parse_public_key
-from forge_hooks.util.text import decode_text_file
+from forge_hooks.util.text import is_utf16
 
 KEY_VARIABLE = "FORGE_HOOKS_KEY"
 
@@ -28,22 +29,22 @@ class SigningKey(NamedTuple):
     private: Any = None
     """The private key, if the cryptography library could load it. Otherwise ssh-keygen signs."""
 
-    def sign(self, message: bytes) -> bytes:
+    def sign(self, message: bytes, namespace: str = sshsig.NAMESPACE) -> bytes:
         """The SSHSIG signature of the message, without armour."""
         if self.private is not None:
-            return sshsig.sign(self.private, self.public, message)
+            return sshsig.sign(self.private, self.public, message, namespace)
         # The message goes in a file, since ssh-keygen may need standard input to ask for a passphrase.
         with tempfile.TemporaryDirectory() as folder:
             message_file, public = Path(folder, "record"), Path(folder, "key.pub")
             message_file.write_bytes(message)
             public.write_text(f"{self.public.line}\n")
-            _ssh_keygen("-q", "-Y", "sign", "-n", sshsig.NAMESPACE, "-f", str(self.file or public), str(message_file))
+            _ssh_keygen("-q", "-Y", "sign", "-n", namespace, "-f", str(self.file or public), str(message_file))
             return sshsig.unarmour(message_file.with_suffix(".sig").read_bytes())
 
 
-def find_key(repo: Repository, given: str | None = None) -> SigningKey:
+def find_key(repo: Repository | None, given: str | None = None) -> SigningKey:
     """The key that `--key` names, or else FORGE_HOOKS_KEY, or else git's `user.signingkey`."""
-    name = given or os.environ.get(KEY_VARIABLE) or _git_signing_key(repo)
+    name = given or os.environ.get(KEY_VARIABLE) or (repo and _git_signing_key(repo))
     if not name:
         raise UsageError("there is no key to sign with", f"{_KEY_FIX}; or set {KEY_VARIABLE} to its path")
     if "PRIVATE KEY" in name or "\n" in name:
@@ -62,7 +63,9 @@ def read_key_text(file: Path) -> str:
     """A key file's text, with Unix line ends and no byte-order mark."""
     with open(file, "rb") as stream:
         data = stream.read(_MAX_KEY_BYTES)
-    return decode_text_file(data, "replace").replace("\r\n", "\n").strip() + "\n"
+    if is_utf16(data):
+        raise ValueError("it is saved as UTF-16, and ssh reads UTF-8")
+    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").strip() + "\n"
 
 
 def _git_signing_key(repo: Repository) -> str | None:
@@ -108,7 +111,7 @@ def _public_key_of(file: Path, text: str) -> PublicKey:
 def _ssh_keygen(*arguments: str) -> str:
     # Standard error is not captured, since that is where a hardware key asks to be touched.
     try:
-        process = subprocess.run(["ssh-keygen", *arguments], stdout=subprocess.PIPE, check=False)
+        process = subprocess.run([on_path("ssh-keygen"), *arguments], stdout=subprocess.PIPE, check=False)
     except FileNotFoundError as error:
         raise CannotCheckError("this key needs ssh-keygen, which is not on PATH", "install OpenSSH 8.2+") from error
     if process.returncode:

@@ -1,4 +1,4 @@
-"""A review record, which is what a reviewer signs, and its JSON form. docs/review-format.md specifies the format."""
+"""A review record, which is what a reviewer signs, and its JSON form. See docs/reference/formats.md."""
 
 import base64
 import json
@@ -6,19 +6,25 @@ import re
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, Literal, NamedTuple, get_args
 
 from forge_hooks.git.objects import EXECUTABLE, FILE, OBJECT_ID, SUBMODULE, SYMLINK, decode_name, encode_name
 from forge_hooks.util.json_keys import unique_keys
 
-NEWEST_FORMAT_VERSION = 2
+NEWEST_FORMAT_VERSION = 4
 
-Kind = Literal["approve", "reject", "answer", "waive", "reopen", "override"]
+Kind = Literal["approve", "reject", "answer", "waive", "reopen", "override", "dismiss"]
+
+MASK_MARK = "0" * 16
+"""As long as the part of a hash that names a record's file, so that one look-up finds all masked versions."""
 
 COMPRESSED_START = b'{"version":2,"compressed":"'
 _COMPRESSED_END = b'"}'
 _MAX_PLAIN_BYTES = (12 << 20) - (8 << 10)  # In base64 and with a signature, this fits the limit for an envelope.
 _MAX_UNPACKED_BYTES = 32 << 20
+_MAX_VALUES = 1_500_000
+"""More than the files that fit in a record have. Parsed, a `[]` takes twenty times its size."""
 
 _MODES = {f"{mode:o}": mode for mode in (FILE, EXECUTABLE, SYMLINK, SUBMODULE)}
 _SHA256 = re.compile(r"[0-9a-f]{64}")
@@ -28,6 +34,7 @@ _FINGERPRINT = re.compile(r"SHA256:[A-Za-z0-9+/]{43}")
 _TEXT = re.compile(r"[^\ud800-\udfff]*")
 _NAME = re.compile(r"[^\0\ud800-\udfff]+")
 _LAST_TIME = 253402300799  # The end of the year 9999.
+_LARGEST_ID = (1 << 63) - 1
 
 
 class NewerFormatError(ValueError):
@@ -48,6 +55,11 @@ class Version:
     """Git's id for the content. It is only a hint for finding the bytes, which must then match `sha256`."""
 
 
+def is_masked(version: Version | None) -> bool:
+    """Whether it only stands for content that has a secret. See `masking`."""
+    return version is not None and version.sha256.startswith(MASK_MARK)
+
+
 class Edit(NamedTuple):
     """One file before and after a change."""
 
@@ -63,9 +75,20 @@ class FindingText(NamedTuple):
     text: str
 
 
+class OnBehalf(NamedTuple):
+    """The review on a hosting service that a host key's record stands for."""
+
+    reviewer: str
+    """Their name in the policy."""
+    login: str
+    request: int
+    review: int
+    """The service's id for the review."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Record:
-    """An approval, rejection, answer, waiver, reopening or override, without its signature."""
+    """An approval, rejection, answer, waiver, reopening, override or dismissal, without its signature."""
 
     kind: Kind
     repository: str
@@ -86,10 +109,19 @@ class Record:
     reason: str = ""
     via: Mapping[str, tuple[Version, ...]] = field(default_factory=dict)
     """For a stacked branch: each file's versions that the signer approved on the branches below, oldest first."""
+    on_behalf: OnBehalf | None = None
+
+    @property
+    def has_masked_versions(self) -> bool:
+        return any(map(is_masked, chain(*self.files.values(), *self.via.values())))
 
     @property
     def format_version(self) -> int:
-        """The oldest format that can hold this record, so that older releases read as many records as they can."""
+        """The lowest format version that can hold this record. A record that claims another is invalid."""
+        if self.on_behalf:
+            return 4
+        if self.has_masked_versions:
+            return 3
         return 2 if self.kind == "override" else 1
 
 
@@ -121,6 +153,9 @@ def encode_record(record: Record) -> bytes:
             {"path": escape_name(path), "versions": [*map(_version_json, versions)]}
             for path, versions in sorted(record.via.items())
         ]
+    if record.on_behalf:
+        reviewer, login, request, review = record.on_behalf
+        document["on_behalf"] = {"reviewer": reviewer, "login": login, "request": request, "review": review}
     plain = json.dumps(document, separators=(",", ":")).encode()
     if len(plain) <= _MAX_PLAIN_BYTES:
         return plain
@@ -131,16 +166,18 @@ def decode_record(payload: bytes) -> Record:
     """Parse and validate a JSON payload. Raises ValueError, whose text says what is wrong with it."""
     if payload.startswith(COMPRESSED_START):
         payload = _unpack(payload)
+    if len(payload) > _MAX_VALUES and sum(map(payload.count, b"[{,")) > _MAX_VALUES:
+        raise TooLargeError(f"it has more than the limit of {_MAX_VALUES:,} values")
     try:
         document = json.loads(payload.decode(), object_pairs_hook=unique_keys)
     except RecursionError as error:
         raise ValueError("it is nested too deeply") from error
     version = _number(document.get("version") if isinstance(document, dict) else None, "version", 1)
     if version > NEWEST_FORMAT_VERSION:
-        # Clones of later releases look for these words in a server's refusal, so keep them.
         raise NewerFormatError(f"it has format version {version}, which needs a newer forge-hooks")
     _require_keys(
-        {"via": []} | document, "via version kind id target base signer time files findings closes seen reason"
+        {"via": [], "on_behalf": None} | document,
+        "via on_behalf version kind id target base signer time files findings closes seen reason",
     )
     if document["kind"] not in get_args(Kind):
         raise ValueError("its kind is unknown")
@@ -157,6 +194,7 @@ def decode_record(payload: bytes) -> Record:
         seen=tuple(_text(item, "seen", _SHA256) for item in _list(document["seen"])),
         reason=_text(document["reason"], "reason"),
         via=unique_keys([_parse_via(item) for item in _list(document.get("via", []))]),
+        on_behalf=_parse_on_behalf(document["on_behalf"]) if "on_behalf" in document else None,
     )
     if version != record.format_version:
         raise ValueError(f"a record of its kind has format version {record.format_version}")
@@ -203,6 +241,10 @@ def _require_consistent(record: Record) -> None:
         raise ValueError("a record closes findings if, and only if, it is an answer or a waiver")
     if record.kind == "override" and not record.reason.strip():
         raise ValueError("an override needs a reason")
+    if record.on_behalf and record.kind not in ("approve", "reject", "dismiss"):
+        raise ValueError("a record of its kind cannot be signed on another's behalf")
+    if record.kind == "dismiss" and not record.on_behalf:
+        raise ValueError("a dismissal must name the review that it ends")
 
 
 def _version_json(version: Version | None) -> dict[str, str] | None:
@@ -219,6 +261,13 @@ def _parse_file(item: Any) -> tuple[str, Edit]:
 def _parse_via(item: Any) -> tuple[str, tuple[Version, ...]]:
     _require_keys(item, "path versions")
     return _parse_name(item["path"]), tuple(filter(None, map(_parse_version, _list(item["versions"]))))
+
+
+def _parse_on_behalf(item: Any) -> OnBehalf:
+    _require_keys(item, "reviewer login request review")
+    reviewer, login = (_text(item[key], key, _NAME) for key in ("reviewer", "login"))
+    request, review = (_number(item[key], key, 1, _LARGEST_ID) for key in ("request", "review"))
+    return OnBehalf(reviewer, login, request, review)
 
 
 def _parse_version(item: Any) -> Version | None:
@@ -254,7 +303,7 @@ def _text(value: Any, key: str, pattern: re.Pattern[str] = _TEXT) -> str:
     return value
 
 
-def _number(value: Any, key: str, minimum: int) -> int:
-    if type(value) is not int or not minimum <= value <= _LAST_TIME:
+def _number(value: Any, key: str, minimum: int, maximum: int = _LAST_TIME) -> int:
+    if type(value) is not int or not minimum <= value <= maximum:
         raise ValueError(f"a `{key}` in it is malformed")
     return value

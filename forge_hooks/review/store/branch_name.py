@@ -6,10 +6,15 @@ case, `Forge-Reviews` collides with it too.
 
 from collections.abc import Iterable
 
+from forge_hooks.codes.general import REF_NOT_ALLOWED
 from forge_hooks.errors import CannotCheckError
-from forge_hooks.findings import Finding
+from forge_hooks.findings import Finding, Fix
 from forge_hooks.git.branches import STORE_BRANCH
 from forge_hooks.util.text import quote
+
+
+class NameTakenError(CannotCheckError):
+    """Another branch keeps the store from being created."""
 
 
 def check_branch_name(branch: str | None) -> list[Finding]:
@@ -18,7 +23,7 @@ def check_branch_name(branch: str | None) -> list[Finding]:
         return []
     message = f"a branch named {branch} would collide with {STORE_BRANCH}, the branch that holds the signed reviews"
     fix = f"push it under another name, such as {_other_name(branch)}"
-    return [Finding(gate="review", code="ref-not-allowed", message=message, fix=fix)]
+    return [Finding(code=REF_NOT_ALLOWED, message=message, remedy=Fix(fix), other_gate="review")]
 
 
 def require_free_name(branches: Iterable[str], remote: str | None = None) -> None:
@@ -36,7 +41,7 @@ def require_free_name(branches: Iterable[str], remote: str | None = None) -> Non
             f" && git remote prune {quote(remote)} && forge-hooks review sync"
         )
     place = f"on {remote}" if remote else "in this clone"
-    raise CannotCheckError(
+    raise NameTakenError(
         f"git cannot create {STORE_BRANCH} for the signed reviews while there is a branch {branch} {place}",
         f"rename that branch: {fix}",
     )

@@ -1,4 +1,4 @@
-"""Keeps deltas in the messages of the store's commits. A server with an older release would refuse them as files."""
+"""Keeps deltas in the messages of the store's commits. Its files are only records and links."""
 
 from collections.abc import Iterable, Iterator, Sequence
 

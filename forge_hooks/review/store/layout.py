@@ -47,10 +47,7 @@ def locations_of(envelope: Envelope) -> list[str]:
 
 
 def copy_locations_of(envelope: Envelope) -> set[str]:
-    """Where a link may not replace the record: under its first path, and each path that a rejection blocks.
-
-    A release that cannot follow links then misses only approvals, and so never passes what it should refuse.
-    """
+    """Where a link may not replace the record: under its first path, and each path that a rejection blocks."""
     record = envelope.record
     return {location_of(envelope, path) for path in (min(record.files), *(finding.path for finding in record.findings))}
 

@@ -3,7 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from forge_hooks.findings import Finding, Severity
+from forge_hooks.codes.model import Code
+from forge_hooks.codes.review import (
+    HISTORY_REWRITTEN,
+    REVIEW_RECORD_INVALID,
+    REVIEW_RECORD_REMOVED,
+    REVIEW_SIGNER_UNKNOWN,
+)
+from forge_hooks.findings import Finding, Fix, Severity
 from forge_hooks.git import trees
 from forge_hooks.git.branches import STORE_BRANCH
 from forge_hooks.git.history import changes_made_by
@@ -14,20 +21,20 @@ from forge_hooks.policy.reviewers import reviewers_by_key
 from forge_hooks.review.records.envelope import Envelope
 from forge_hooks.review.records.record import NewerFormatError
 from forge_hooks.review.store import layout
-from forge_hooks.review.store.recovery import removed_files
+from forge_hooks.review.store.files import removed_files
 from forge_hooks.util.text import count
 
 _SYNC = "publish records with: forge-hooks review sync"
-_REFUSED_KEY = re.compile(r"error\[review-signer-unknown\]: the key (SHA256:\S+)")
+_REFUSED_KEY = re.compile(r"error\[review-signer-unknown\].*?(SHA256:[A-Za-z0-9+/]+)")
 
 
 def check_store_update(repo: Repository, old: str | None, new: str | None, policy: Policy) -> list[Finding]:
     """The findings for a push that moves the store from `old` to `new`. None means that the branch does not exist."""
     if new is None:
         message = f"{STORE_BRANCH} holds the signed reviews, and may not be deleted"
-        return [_finding("history-rewritten", message, "leave it out of the push")]
+        return [_finding(HISTORY_REWRITTEN, message, "leave it out of the push")]
     if repo.kind(new) != "commit" or (old and (repo.kind(old) is None or repo.merge_base(old, new) != old)):
-        return [_finding("history-rewritten", f"this push drops commits of {STORE_BRANCH}, which is append-only")]
+        return [_finding(HISTORY_REWRITTEN, f"this push drops commits of {STORE_BRANCH}, which is append-only")]
     net_changes = trees.diff(repo, old, new)
     # Readers recover files from the history, so what a commit adds matters even if a later one removes it.
     commit_changes = (
@@ -42,13 +49,8 @@ def check_store_update(repo: Repository, old: str | None, new: str | None, polic
 
 
 def keys_refused_in(push_error: str) -> set[str]:
-    """The fingerprints of the keys that a server's hook refused as unknown, read from the output of `git push`."""
+    """The fingerprints of the keys that a server's hook refused: in `git push`'s output, each follows the code."""
     return set(_REFUSED_KEY.findall(push_error))
-
-
-def is_from_older_release(push_error: str) -> bool:
-    """Whether a server's hook refused a file because it cannot read its format, by the output of `git push`."""
-    return "error[review-record-invalid]" in push_error and "needs a newer forge-hooks" in push_error
 
 
 def _removed_records(repo: Repository, files: Iterable[FileChange]) -> Iterator[Finding]:
@@ -67,7 +69,7 @@ def _removed_records(repo: Repository, files: Iterable[FileChange]) -> Iterator[
             protected = {file.path for file in changes if isinstance(error, NewerFormatError) and not file.new}
         if removal := next((file for file in changes if file.path in protected), None):
             verb = "changes" if removal.new else "deletes"
-            yield _finding("review-record-removed", f"this push {verb} the record {removal.path} of {STORE_BRANCH}")
+            yield _finding(REVIEW_RECORD_REMOVED, f"this push {verb} the record {removal.path} of {STORE_BRANCH}")
 
 
 def _verify_added_files(
@@ -90,7 +92,7 @@ def _verify_added_files(
                 raise ValueError("it is not filed under every path that it lists")
         except ValueError as error:
             fix = "upgrade forge-hooks where this check runs" if isinstance(error, NewerFormatError) else _SYNC
-            invalid.append(_finding("review-record-invalid", f"{min(locations)} is not a valid record: {error}", fix))
+            invalid.append(_finding(REVIEW_RECORD_INVALID, f"{min(locations)} is not a valid record: {error}", fix))
         else:
             by_signer.setdefault(envelope.record.signer, set()).add(record_file)
     return invalid, by_signer
@@ -112,16 +114,16 @@ def _unknown_signers(
     removed = {entry for _, entry in removed_files(repo, old)} if old and unknown_keys else set()
     restorable = {layout.follow_link(repo, entry) for entry in removed}
     for key in unknown_keys:
-        # Clones of every release find the key in this message with `_REFUSED_KEY`, so keep how it starts.
+        # Clones take the first fingerprint in the message for the refused key.
         message = (
             f"the key {key} belongs to no reviewer in the policy, and signed {count(len(by_signer[key]), 'record')}"
         )
         if tolerated or by_signer[key] <= restorable:
-            yield _finding("review-signer-unknown", message, "forge-hooks reviewer list", "warning")
+            yield _finding(REVIEW_SIGNER_UNKNOWN, message, "forge-hooks reviewer list", "warning")
         else:
             fix = f"leave {STORE_BRANCH} out of the push, and publish the other records with: forge-hooks review sync"
-            yield _finding("review-signer-unknown", message, fix)
+            yield _finding(REVIEW_SIGNER_UNKNOWN, message, fix)
 
 
-def _finding(code: str, message: str, fix: str = _SYNC, severity: Severity = "error") -> Finding:
-    return Finding(gate="review", code=code, message=message, fix=fix, severity=severity)
+def _finding(code: Code, message: str, fix: str = _SYNC, severity: Severity = "error") -> Finding:
+    return Finding(code=code, message=message, remedy=Fix(fix), severity=severity)

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
+from forge_hooks.codes.review import REVIEW_RECORD_INVALID, REVIEW_RECORD_REMOVED
 from forge_hooks.errors import CannotCheckError
-from forge_hooks.findings import Finding
+from forge_hooks.findings import Finding, Fix
 from forge_hooks.git.branches import STORE_BRANCH, default_branch, default_remote
 from forge_hooks.git.objects import TreeEntry
 from forge_hooks.git.repository import Repository
@@ -46,9 +47,15 @@ class Store:
         """A warning for each invalid or removed record that has been opened so far."""
         return list(self._warnings.values())
 
-    def about(self, path: str, prefix: str) -> Iterator[Envelope]:
+    def add_reviewers(self, fingerprints: Iterable[str]) -> None:
+        """The records of these keys stay in memory once they are parsed."""
+        self._files.reviewer_keys.update(fingerprints)
+
+    def about(self, path: str, prefix: str, *, needs_strangers: bool = True) -> Iterator[Envelope]:
         """The records that list `path` and whose file name starts with `prefix`. Signatures are not checked here."""
         for file in self._files.in_shard(layout.shard_of(path), prefix):
+            if not needs_strangers and self._files.is_dropped(file.entry):
+                continue
             envelope = self._open(file, path)
             if envelope and path in envelope.record.files and layout.location_of(envelope, path) == file.location:
                 yield envelope
@@ -95,12 +102,11 @@ class Store:
             return None
         if file.removed:
             self._warnings[parsed.id] = Finding(
-                gate="review",
-                code="review-record-removed",
+                code=REVIEW_RECORD_REMOVED,
                 severity="warning",
                 path=path,
                 message=f"record {parsed.id[:12]} was removed from {STORE_BRANCH}; it was read from the history",
-                fix=f"protect the branch {STORE_BRANCH}, and put the record back: forge-hooks review sync",
+                remedy=Fix(f"protect the branch {STORE_BRANCH}, and put the record back: forge-hooks review sync"),
             )
         return parsed
 
@@ -108,10 +114,9 @@ class Store:
         name = location.rpartition("/")[2]
         investigate = f"see how it got there: git log --all --full-history -- {location.rpartition('/')[0] or '.'}"
         self._warnings[name] = Finding(
-            gate="review",
-            code="review-record-invalid",
+            code=REVIEW_RECORD_INVALID,
             severity="warning",
             path=path,
             message=f"the record {name} in {STORE_BRANCH} is ignored: {error}",
-            fix="upgrade forge-hooks" if isinstance(error, NewerFormatError) else investigate,
+            remedy=Fix("upgrade forge-hooks" if isinstance(error, NewerFormatError) else investigate),
         )

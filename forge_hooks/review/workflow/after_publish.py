@@ -11,9 +11,9 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from forge_hooks.git.repository import Repository
+from forge_hooks.git.shell import run_in_shell
 from forge_hooks.review.workflow.remote_changes import branch_at
 from forge_hooks.review.workflow.request import ReviewRequest
 from forge_hooks.util.files import write_atomically
@@ -25,35 +25,31 @@ _FIELDS = ("branch", "commit", "target", "pr")
 _STANDARD_ERROR = 2
 
 
-class CommandResult(NamedTuple):
-    """The variables that the command was given, and how it ended."""
-
-    variables: dict[str, str]
-    exit_code: int
-
-
 def schedule(request: ReviewRequest) -> None:
     """Have the command run for this change after the next publishing. Does nothing if there is no command."""
-    repo, change = request.repo, request.change
-    if not (request.remote and repo.config(SETTING)):
+    change = request.change
+    schedule_for(request.repo, request.remote, change.branch, change.head, request.target, request.pull_request)
+
+
+def schedule_for(
+    repo: Repository, remote: str | None, branch: str | None, commit: str | None, target: str, pull_request: int | None
+) -> None:
+    if not (remote and repo.config(SETTING)):
         return
-    branch = change.branch or (change.head and branch_at(repo, request.remote, change.head))
-    values = (branch, change.head, request.target, request.pull_request)
+    values = (branch or (commit and branch_at(repo, remote, commit)), commit, target, pull_request)
     fields = {name: str(value or "") for name, value in zip(_FIELDS, values, strict=True)}
     data = json.dumps({"version": _FORMAT_VERSION, **fields}).encode()
     write_atomically(_folder(repo) / f"{hashlib.sha256(data).hexdigest()[:16]}.json", data)
 
 
-def run_scheduled(repo: Repository) -> Iterator[CommandResult]:
-    """Run the command once for each change that was signed since it last ran."""
+def run_scheduled(repo: Repository) -> Iterator[tuple[dict[str, str], int]]:
+    """Run the command once for each change that was signed since it last ran. Yields its variables and exit code."""
     command = repo.config(SETTING)
     for file in sorted(_folder(repo).glob("*.json")):
         if (variables := _pop_variables(file)) and command:
             # Standard output may be a report in JSON.
-            done = subprocess.run(
-                command, shell=True, env=os.environ | variables, stdin=subprocess.DEVNULL, stdout=_STANDARD_ERROR
-            )
-            yield CommandResult(variables, done.returncode)
+            code = run_in_shell(command, env=os.environ | variables, stdin=subprocess.DEVNULL, stdout=_STANDARD_ERROR)
+            yield variables, code
 
 
 def _folder(repo: Repository) -> Path:

@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 from forge_hooks.errors import CannotCheckError
 from forge_hooks.git.branches import default_branch, tracked_branches
-from forge_hooks.git.commit_details import CommitDetails, commit_details
+from forge_hooks.git.history import CommitDetails, commit_details
 from forge_hooks.git.repository import Repository
 from forge_hooks.git.targets import Targets
 from forge_hooks.policy.model import POLICY_FILE, Policy, Reviewer
 from forge_hooks.review.approval.contents import CONFLICT
 from forge_hooks.review.approval.explain import still_needed
 from forge_hooks.review.approval.requirements import missing_approvals
+from forge_hooks.review.approval.result import refused_files
 from forge_hooks.review.approval.status import ChangeReview, FileStatus
-from forge_hooks.review.check import refused_files, review_of_policy_edit
+from forge_hooks.review.change_review import review_of_policy_edit
 from forge_hooks.review.workflow.file_diff import Size, size_of
 from forge_hooks.review.workflow.remote_changes import RemoteChange
 from forge_hooks.review.workflow.request import ReviewRequest
-from forge_hooks.review.workflow.selection import between, empty_change
 from forge_hooks.util import terminal
 
 
@@ -103,19 +103,7 @@ class Inbox:
         base = tip and repo.merge_base(tip, head)
         if base in (None, head):
             return None
-        selection = source.selection()
-        return ReviewRequest(
-            policy=self._policy,
-            policy_commit=self._tips.get(self._default),
-            target=target,
-            remote=source.remote,
-            remote_tip=tip,
-            landed_in=None,
-            flags=selection.flags,
-            pull_request=source.pull_request,
-            path_arguments=(),
-            selected_change=between(empty_change(repo, selection, target, tip), tip, base, head),
-        )
+        return source.request(repo, self._policy, target, tip, base, self._tips.get(self._default))
 
 
 def _conflicts_with_target(review: ChangeReview, path: str) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from forge_hooks.policy.model import Policy, Reviewer
 from forge_hooks.policy.reviewers import human_maintainers, reviewers_by_key
-from forge_hooks.review.approval.trusted import VerifiedRecord
+from forge_hooks.review.approval.trusted import VerifiedRecord, attributed
 from forge_hooks.review.records.record import Record, Version
 from forge_hooks.review.store.reader import Store
 
@@ -24,6 +24,7 @@ class LogEntry(NamedTuple):
     record: Record
     reviewer: Reviewer | None
     """None if the policy does not list the key."""
+    counted_as: VerifiedRecord | None = None
 
 
 class Log(NamedTuple):
@@ -40,14 +41,15 @@ class Log(NamedTuple):
 def read_log(store: Store, policy: Policy, now: int) -> Log:
     """Read the whole store. A file that is still stopped counts as waiting until `now`."""
     reviewers = reviewers_by_key(policy)
-    entries = _oldest_first(
-        [
-            LogEntry(envelope.id, envelope.record, reviewers.get(envelope.record.signer))
-            for envelope in store.everything()
-            if envelope.record.repository == policy.id
-        ]
-    )
-    by_reviewers = [VerifiedRecord(id, record, reviewer) for id, record, reviewer in entries if reviewer]
+
+    def entry(record_id: str, record: Record) -> LogEntry:
+        signer = reviewers.get(record.signer)
+        signed = signer and attributed(policy, signer, record_id, record)
+        return LogEntry(record_id, record, signed.reviewer if signed else signer, signed)
+
+    ours = (envelope for envelope in store.everything() if envelope.record.repository == policy.id)
+    entries = _oldest_first([entry(envelope.id, envelope.record) for envelope in ours])
+    by_reviewers = [each.counted_as for each in entries if each.counted_as]
     by_humans = sum(signed.reviewer.is_human for signed in by_reviewers)
     return Log(entries, by_humans, _total_seconds(_waiting_periods(by_reviewers, policy, now)))
 

@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 from forge_hooks.git.trees import entry_at
 from forge_hooks.policy.model import Reviewer
-from forge_hooks.policy.reviewers import reviewers_by_key
 from forge_hooks.review.approval.contents import CONFLICT
 from forge_hooks.review.approval.pending import EditStatus
 from forge_hooks.review.approval.trusted import VerifiedRecord
-from forge_hooks.review.records.record import Version
+from forge_hooks.review.records.record import Record, Version
 from forge_hooks.review.workflow.request import ReviewRequest
 
 
@@ -41,10 +40,13 @@ def records_by(request: ReviewRequest, reviewer: Reviewer, path: str) -> Iterato
     """The reviewer's approvals and rejections of edits that start from the file's current or a recent version."""
     records, pending = request.review.records, request.review.pending
     if records.store.has_any(path, ""):
-        keys = {key for key, owner in reviewers_by_key(request.policy).items() if owner == reviewer}
+
+        def is_theirs(record: Record) -> bool:
+            return records.reviewer_of(record) == reviewer
+
         for old in dict.fromkeys([*pending.old_versions(path), *pending.recent_versions(path)]):
-            yield from records.starting_from(path, "approve", old, lambda record: record.signer in keys)
-            yield from records.starting_from(path, "reject", old, lambda record: record.signer in keys)
+            yield from records.starting_from(path, "approve", old, is_theirs)
+            yield from records.starting_from(path, "reject", old, is_theirs)
 
 
 def previous_review(request: ReviewRequest, reviewer: Reviewer, path: str) -> PreviousReview | None:

@@ -8,10 +8,11 @@ from forge_hooks.errors import PolicyError
 from forge_hooks.git.branches import (
     branch_tip,
     default_branch,
+    tracked_default_tip,
 )
 from forge_hooks.git.repository import Repository
-from forge_hooks.policy.lookup import last_valid_policy, policy_from_entry, worktree_policy
-from forge_hooks.policy.model import POLICY_FILE, Policy
+from forge_hooks.policy.lookup import last_valid_policy, policy_after, worktree_policy
+from forge_hooks.policy.model import Policy
 
 
 def current_policy(repo: Repository) -> Policy:
@@ -19,10 +20,15 @@ def current_policy(repo: Repository) -> Policy:
     return first_with_reviewers(repo, [branch_tip(repo, default_branch(repo)), repo.head()])
 
 
+def remote_policy(repo: Repository, remote: str) -> Policy:
+    """The policy on the remote's default branch, as last fetched. A job must not trust what is checked out."""
+    return last_valid_policy(repo, tracked_default_tip(repo, remote)).policy
+
+
 def unlanded_policies(change: Change) -> Iterator[Policy]:
     """The valid policies that have not landed yet: the one in the change, and the one in the work tree."""
     with suppress(PolicyError):
-        yield policy_from_entry(change.repo, change.after.entry(POLICY_FILE))
+        yield policy_after(change)
     if change.repo.work_dir:
         with suppress(PolicyError):
             yield worktree_policy(change.repo)

@@ -8,10 +8,12 @@ from forge_hooks.errors import CannotCheckError, UsageError
 from forge_hooks.git import remote as network
 from forge_hooks.git.branches import STORE_BRANCH, default_branch, tracked_branches
 from forge_hooks.git.repository import Repository
+from forge_hooks.policy.model import Policy
 from forge_hooks.review.store.reader import store_remote
 from forge_hooks.review.store.sync import fetch_store
 from forge_hooks.review.workflow.policies import current_policy
-from forge_hooks.review.workflow.selection import Selection
+from forge_hooks.review.workflow.request import ReviewRequest
+from forge_hooks.review.workflow.selection import Selection, between, empty_change
 from forge_hooks.util.text import quote
 
 _BRANCHES = "refs/heads/"
@@ -36,6 +38,24 @@ class RemoteChange(NamedTuple):
             ("--pr", str(self.pull_request)) if self.pull_request else ("--rev", quote(f"{self.remote}/{self.branch}"))
         )
         return Selection(self.commit, self.branch, is_one_commit=True, flags=name, pull_request=self.pull_request)
+
+    def request(
+        self, repo: Repository, policy: Policy, target: str, tip: str | None, base: str | None, default_tip: str | None
+    ) -> ReviewRequest:
+        """The change since `base`, for a target that is at `tip`. No local branch plays a part."""
+        selection = self.selection()
+        return ReviewRequest(
+            policy=policy,
+            policy_commit=default_tip,
+            target=target,
+            remote=self.remote,
+            remote_tip=tip,
+            landed_in=None,
+            flags=selection.flags,
+            pull_request=self.pull_request,
+            path_arguments=(),
+            selected_change=between(empty_change(repo, selection, target, tip), tip, base, self.commit),
+        )
 
 
 def require_remote(repo: Repository) -> str:
@@ -69,6 +89,13 @@ def fetch_open_changes(repo: Repository, remote: str) -> list[RemoteChange]:
         closed = {ref for ref in refs if ref.startswith("refs/pull/")} - {f"{ref[:-5]}head" for ref in mergeable}
         refs = {ref: commit for ref, commit in refs.items() if ref not in closed}
     return _fetch(repo, remote, refs)
+
+
+def fetch_branches(repo: Repository, remote: str) -> list[RemoteChange]:
+    """Fetch the records and the branches, with their whole history. Target branches are not listed."""
+    if repo.is_shallow:
+        network.fetch(repo, remote, [f"+{_BRANCHES}*:refs/remotes/{remote}/*"], extent="--unshallow")
+    return _fetch(repo, remote, network.remote_refs(repo, remote, f"{_BRANCHES}*"))
 
 
 def branch_at(repo: Repository, remote: str, commit: str) -> str | None:

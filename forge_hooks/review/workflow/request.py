@@ -12,7 +12,7 @@ from forge_hooks.git.objects import SUBMODULE
 from forge_hooks.git.repository import Repository
 from forge_hooks.policy.model import Policy
 from forge_hooks.review.approval.status import ChangeReview
-from forge_hooks.review.check import review_of
+from forge_hooks.review.change_review import review_of
 from forge_hooks.review.records.record import Edit, Version
 
 

@@ -17,8 +17,7 @@ from forge_hooks.git.branches import (
 )
 from forge_hooks.git.history import first_parent_fork_point, first_parents_since
 from forge_hooks.git.repository import Repository
-from forge_hooks.git.revisions import resolve, split_range
-from forge_hooks.git.single_branch import no_such_branch, suggest_fetching_all_branches
+from forge_hooks.git.revisions import no_such_branch, resolve, split_range, suggest_fetching_all_branches
 from forge_hooks.git.targets import Targets, upstream_branch
 from forge_hooks.git.worktree import merging_parents, staged_changes
 from forge_hooks.policy.history import PolicyHistory
@@ -162,7 +161,7 @@ def _committed_change(
         includes_landed = fork == head or (fork != base and _contains(repo, tip, range_start))
         return between(change, range_start if includes_landed else tip, base, head)
     if _contains(repo, tip, head):
-        landing = _landing_commit(repo, tip, head)
+        landing = landing_commit(repo, tip, head)
         # Unless it is asked for, a commit on the target itself is only where a branch with no commits yet starts.
         if names_one_commit or landing != head:
             parent = repo.commit(landing).first_parent
@@ -170,7 +169,7 @@ def _committed_change(
     return between(change, tip, head, head)
 
 
-def _landing_commit(repo: Repository, tip: str, commit: str) -> str:
+def landing_commit(repo: Repository, tip: str, commit: str) -> str:
     """`commit` itself if it is in `tip`'s first-parent history, or else the merge that brought it in."""
     later = first_parents_since(repo, tip, commit)
     if not later or later[0].first_parent == commit:

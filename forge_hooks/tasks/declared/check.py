@@ -8,7 +8,8 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
-from forge_hooks.findings import Finding, Report
+from forge_hooks.codes.scope import DECLARED_UNTOUCHED, UNDECLARED_CHANGE
+from forge_hooks.findings import Finding, Fix, Report
 from forge_hooks.tasks.declared import limits
 from forge_hooks.tasks.declared.parse import declared_items
 from forge_hooks.tasks.declared.path_text import MAX_PATH_LENGTH
@@ -88,22 +89,20 @@ def _is_glob(text: str) -> bool:
 
 def _untouched(path: str) -> Finding:
     return Finding(
-        gate="scope",
-        code="declared-untouched",
+        code=DECLARED_UNTOUCHED,
         path=path,
         message=f"{path} is declared as changed, and the task did not change it",
-        fix="make the change in another pass, or leave it out of --declared",
+        remedy=Fix("make the change in another pass, or leave it out of --declared"),
         cause="declared and not changed",
     )
 
 
 def _undeclared(path: str) -> Finding:
     return Finding(
-        gate="scope",
-        code="undeclared-change",
+        code=UNDECLARED_CHANGE,
         severity="warning",
         path=path,
         message=f"{path} changed, and is not declared",
-        fix=f"look at it: git diff HEAD -- {pathspec(path)}",
+        remedy=Fix(f"look at it: git diff HEAD -- {pathspec(path)}"),
         cause="changed and not declared",
     )

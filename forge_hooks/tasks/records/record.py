@@ -4,13 +4,19 @@ import json
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from forge_hooks.codes.model import Code
+from forge_hooks.codes.scope import TASK_STATE_UNREADABLE
 from forge_hooks.errors import UPGRADE_FIX, CannotCheckError
-from forge_hooks.findings import PATH_CLASSES, Finding, Report
-from forge_hooks.policy.model import ScopePolicy
-from forge_hooks.scope.classifier import PathLimit
+from forge_hooks.findings import PATH_CLASSES, Finding, Fix, Report
+from forge_hooks.policy.limits import PathLimit
+from forge_hooks.policy.model import Age, Check, ScopePolicy
 from forge_hooks.util.text import quote
 
 STATE_VERSION = 1
+PASS_VERSION = 2
+"""A pass needs it only if it has checks, which an older release would leave out."""
+
+_FINDING_DETAILS = ("package", "purl", "output")
 
 _Value = TypeVar("_Value")
 
@@ -21,6 +27,14 @@ class Marker(NamedTuple):
     kind: str
     path: str
     line: int
+
+
+class CheckResult(NamedTuple):
+    name: str
+    status: str
+    """One of passed, failed, skipped (none of its paths changed) and not-run."""
+    problem: str | None = None
+    output: str = ""
 
 
 class PassResult(NamedTuple):
@@ -34,6 +48,7 @@ class PassResult(NamedTuple):
     """Whether the process of its `task run` died, so that a later command ended it."""
     restored: bool = False
     """Whether every refused path has been put back. Any difference since then is later work, and must stay."""
+    checks: tuple[CheckResult, ...] = ()
 
 
 class Pass(NamedTuple):
@@ -59,9 +74,10 @@ class Pass(NamedTuple):
     concurrent_writers: tuple[int, ...] = ()
     """The numbers of the writing passes that were open when this one started."""
     command: tuple[str, ...] = ()
-    """The command of `task run`. Empty for `task start`."""
+    """The program of `task run`. Empty for `task start`."""
     result: PassResult | None = None
     """None while the pass is open."""
+    checks: tuple[Check, ...] = ()
 
     @property
     def writes(self) -> bool:
@@ -100,6 +116,12 @@ def encode(record: Pass) -> bytes:
         "command": record.command,
         "ending": record.result and _encode_result(record.result),
     }
+    if record.checks:
+        checks = [
+            {"name": check.name, "run": check.run, "paths": check.paths, "timeout": check.timeout.text}
+            for check in record.checks
+        ]
+        document |= {"version": PASS_VERSION, "checks": checks}
     return json.dumps(document, indent=2).encode() + b"\n"
 
 
@@ -114,6 +136,7 @@ def _encode_result(result: PassResult) -> dict[str, Any]:
         "scope": report.scope,
         "findings": list(map(_encode_finding, report.findings)),
         "markers": [{"kind": marker.kind, "path": marker.path, "line": marker.line} for marker in result.markers],
+        **({"checks": {check.name: check.status for check in result.checks}} if result.checks else {}),
     }
 
 
@@ -126,6 +149,8 @@ def _encode_finding(finding: Finding) -> dict[str, Any]:
         "fix": finding.fix,
         "path": finding.path,
         "cause": finding.cause,
+        **({"line": finding.line} if finding.line else {}),
+        **{key: value for key in _FINDING_DETAILS if (value := getattr(finding, key))},
     }
 
 
@@ -134,7 +159,7 @@ def read(file: Path) -> Pass:
     data = file.read_bytes()  # Given bytes, `json` handles a byte-order mark and UTF-16.
     try:
         document = json.loads(data)
-        require_supported_version(_expect(int, document["version"]), file)
+        require_supported_version(_expect(int, document["version"]), file, PASS_VERSION)
         record = _decode_pass(document)
         if record.number != int(file.stem):
             raise ValueError(f"it describes pass {record.number}")
@@ -144,12 +169,12 @@ def read(file: Path) -> Pass:
         raise unreadable_state(file, cause) from error
 
 
-def require_supported_version(version: int, file: Path) -> None:
-    if version > STATE_VERSION:
+def require_supported_version(version: int, file: Path, supported: int = STATE_VERSION) -> None:
+    if version > supported:
         raise CannotCheckError(
-            f"{file} has format version {version}, and this forge-hooks reads up to {STATE_VERSION}",
+            f"{file} has format version {version}, and this forge-hooks reads up to {supported}",
             UPGRADE_FIX,
-            code="task-state-unreadable",
+            code=TASK_STATE_UNREADABLE,
         )
 
 
@@ -158,7 +183,7 @@ def unreadable_state(file: Path, cause: str) -> CannotCheckError:
     return CannotCheckError(
         f"the task state in {file} cannot be read: {cause}",
         f"repair the file, or discard what it records: mv {quote(str(file))} {quote(f'{file}.damaged')}",
-        code="task-state-unreadable",
+        code=TASK_STATE_UNREADABLE,
     )
 
 
@@ -193,7 +218,21 @@ def _decode_pass(document: dict[str, Any]) -> Pass:
         concurrent_writers=_expect_list(int, document["beside"]),
         command=_expect_list(str, document["command"]),
         result=None if document["ending"] is None else _decode_result(document["ending"]),
+        checks=tuple(map(_decode_check, document["checks"])) if document["version"] > 1 else (),
     )
+
+
+def _decode_check(document: dict[str, Any]) -> Check:
+    paths = None if document["paths"] is None else _expect_list(str, document["paths"])
+    check = Check(
+        _expect(str, document["name"]),
+        _expect_list(str, document["run"]),
+        paths,
+        Age(_expect(str, document["timeout"])),
+    )
+    if not (check.run and check.timeout.seconds):
+        raise ValueError(f"the check {check.name} cannot run")
+    return check
 
 
 def _decode_result(document: dict[str, Any]) -> PassResult:
@@ -211,18 +250,22 @@ def _decode_result(document: dict[str, Any]) -> PassResult:
         for marker in document["markers"]
     )
     abandoned, restored = _expect(bool, document["abandoned"]), _expect(bool, document["restored"])
-    return PassResult(report, _expect(str, document["checkpoint"]), tuple(markers), abandoned, restored)
+    checks = tuple(CheckResult(name, _expect(str, status)) for name, status in dict(document.get("checks", {})).items())
+    return PassResult(report, _expect(str, document["checkpoint"]), tuple(markers), abandoned, restored, checks)
 
 
 def _decode_finding(document: dict[str, Any]) -> Finding:
     return Finding(
-        gate=_expect(str, document["gate"]),
-        code=_expect(str, document["code"]),
+        code=Code(_expect(str, document["code"]), _expect(str, document["gate"])),
         severity="warning" if document["severity"] == "warning" else "error",
         message=_expect(str, document["message"]),
-        fix=_optional_text(document["fix"]),
+        remedy=Fix(_optional_text(document["fix"])),
         path=_optional_text(document["path"]),
         cause=_optional_text(document["cause"]),
+        line=_expect(int, document["line"]) if "line" in document else None,
+        package=_optional_text(document.get("package")),
+        purl=_optional_text(document.get("purl")),
+        output=_optional_text(document.get("output")),
     )
 
 

@@ -7,7 +7,7 @@ from forge_hooks.tasks import TASK_VARIABLE
 from forge_hooks.tasks.records import record
 from forge_hooks.tasks.records.record import Pass
 from forge_hooks.util import locks
-from forge_hooks.util.files import write_atomically
+from forge_hooks.util.files import delete_file, write_atomically
 
 
 class PassStore:
@@ -34,7 +34,11 @@ class PassStore:
     def save(self, current: Pass) -> None:
         write_atomically(self._file("ended" if current.result else "open", current.number), record.encode(current))
         if current.result:
-            self._file("open", current.number).unlink(missing_ok=True)
+            delete_file(self._file("open", current.number))
+
+    def delete(self, number: int) -> None:
+        for stage in ("open", "ended"):
+            delete_file(self._file(stage, number))
 
     def run_lock(self, number: int) -> Path:
         """The file that `task run` keeps locked for as long as its process lives."""

@@ -1,9 +1,5 @@
 """`task restore` and `task rollback`: choose which paths go back, and to which snapshot."""
 
-from collections.abc import Iterator
-from pathlib import Path
-from typing import NamedTuple
-
 from forge_hooks.findings import Finding
 from forge_hooks.tasks import fixes, refusals
 from forge_hooks.tasks.check import check_pass, classifier_for, refused_paths
@@ -11,20 +7,11 @@ from forge_hooks.tasks.history import find_pass
 from forge_hooks.tasks.records.record import Pass
 from forge_hooks.tasks.records.store import active_pass
 from forge_hooks.tasks.restore.quarantine import restore_job, rollback_job
-from forge_hooks.tasks.restore.write_back import WriteBackResult, write_back
-from forge_hooks.tasks.snapshot.compare import changed_on_disk, changes_since, differing_paths
-from forge_hooks.tasks.snapshot.state import TreeState
+from forge_hooks.tasks.restore.write_back import UndoResult, incomplete, write_back
+from forge_hooks.tasks.saved_credentials import delete_unneeded_credentials
+from forge_hooks.tasks.snapshot.compare import changed_on_disk, changes_since
+from forge_hooks.tasks.snapshot.state import TreeState, differing_paths
 from forge_hooks.tasks.workspace import Workspace
-
-
-class UndoResult(NamedTuple):
-    """What a restore or rollback did."""
-
-    target_name: str
-    """The snapshot that the paths went back to, in words: "the start of task login"."""
-    paths: list[str]
-    quarantines: list[Path]
-    warnings: list[Finding]
 
 
 def pass_to_restore(workspace: Workspace, name: str | None) -> Pass:
@@ -53,21 +40,21 @@ def restore(workspace: Workspace, current: Pass) -> UndoResult:
     """
     target_name, result = f"the start of task {current.name}", current.result
     if result and result.restored:
-        return UndoResult(f"{target_name}: pass {current.number} has been restored already", [], [], [])
-    target = workspace.load(current.baseline)
-    now = workspace.scan_work_tree(current.policy, target)
+        return UndoResult([], [], [], f"{target_name}: pass {current.number} has been restored already")
+    target, now = workspace.before_and_now(current)
     refused = refused_paths(result.report if result else check_pass(workspace, current, target, now))
     written = write_back(workspace, restore_job(current.number), target, now, refused)
     changes = changes_since(workspace.repo, target, now, classifier_for(workspace.repo, current))
-    warnings = list(_warnings(written, target, now))
+    warnings = list(written.warnings)
     if not refused.isdisjoint(changes.committed):
         warnings.insert(0, _commits_kept(workspace, current, target))
     for branch in sorted({branch for path, branch in changes.on_other_branches.items() if path in refused}):
         message = f"the commits made on {branch} are kept"
-        warnings.append(_incomplete(None, message, fixes.reset_branch(branch, target)))
+        warnings.append(incomplete(None, message, fixes.reset_branch(branch, target)))
     if result and refused and not warnings:
         workspace.store.save(current._replace(result=result._replace(restored=True)))
-    return UndoResult(target_name, written.paths, written.quarantines, warnings)
+        delete_unneeded_credentials(workspace)
+    return written._replace(warnings=warnings, target_name=target_name)
 
 
 def rollback(workspace: Workspace, wanted: str | None) -> UndoResult:
@@ -76,14 +63,14 @@ def rollback(workspace: Workspace, wanted: str | None) -> UndoResult:
         if other.command and other.writes:
             raise refusals.task_active(other)
     current, snapshot, target_name = _rollback_target(workspace.store.passes(), wanted)
-    target = workspace.load(snapshot)
-    now = workspace.scan_work_tree(current.policy, target)
+    target, now = workspace.before_and_now(current, snapshot)
     classifier = classifier_for(workspace.repo, current).for_change((), target.has_file)
     changed = changed_on_disk(workspace.repo, target, now) | differing_paths(target.staged, now.staged)
-    paths = {path for path in changed if classifier.classify(path) != "environment"}
+    paths = {path for path in (*changed, *target.clashes) if classifier.classify(path) != "environment"}
     written = write_back(workspace, rollback_job(snapshot), target, now, paths)
-    commits = [_commits_kept(workspace, current, target)] if now.head != target.head else []
-    return UndoResult(target_name, written.paths, written.quarantines, [*commits, *_warnings(written, target, now)])
+    has_commits = now.committed != target.committed if target.landed_tip else now.head != target.head
+    commits = [_commits_kept(workspace, current, target)] if has_commits else []
+    return written._replace(warnings=[*commits, *written.warnings], target_name=target_name)
 
 
 def _rollback_target(passes: list[Pass], wanted: str | None) -> tuple[Pass, str, str]:
@@ -101,18 +88,4 @@ def _rollback_target(passes: list[Pass], wanted: str | None) -> tuple[Pass, str,
 
 def _commits_kept(workspace: Workspace, current: Pass, target: TreeState) -> Finding:
     message = "HEAD has moved since then, and its commits are kept"
-    return _incomplete(None, message, fixes.uncommit(workspace.repo, current, target))
-
-
-def _warnings(written: WriteBackResult, target: TreeState, now: TreeState) -> Iterator[Finding]:
-    for path in written.repositories:
-        message = f"{path} is a nested repository, and its HEAD was not put back"
-        yield _incomplete(path, message, fixes.reset_repository(path, target, now))
-    for path in written.ignored:
-        message = f"{path} stays on disk: git ignored it when the snapshot was taken, so it was not saved"
-        yield _incomplete(path, message, "if the task created it, delete it", "not in the snapshot")
-
-
-def _incomplete(path: str | None, message: str, fix: str, cause: str | None = None) -> Finding:
-    code = "restore-incomplete"
-    return Finding(gate="scope", code=code, severity="warning", path=path, message=message, fix=fix, cause=cause)
+    return incomplete(None, message, fixes.uncommit(workspace.repo, current, target) or fixes.COMMIT_RESTORED)

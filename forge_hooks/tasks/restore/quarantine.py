@@ -7,10 +7,11 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 from forge_hooks.git.objects import on_disk
 from forge_hooks.tasks.records.record import STATE_VERSION
-from forge_hooks.util.files import write_atomically
+from forge_hooks.util.files import delete_file, replace_file, write_atomically
 
 
 def restore_job(pass_number: int) -> str:
@@ -63,27 +64,32 @@ class Quarantine:
     def move_in(self, root: Path, path: str) -> None:
         move(on_disk(root, path), on_disk(self._folder, path))
 
-    def keep_staged(self, path: str, data: bytes) -> None:
-        """Save content that exists only in the index."""
-        write_atomically(on_disk(self._folder.with_suffix(".staged"), path), data)
+    def keep(self, path: str, data: bytes, version: Literal["", ".staged", ".before"] = "") -> None:
+        """Save content that is no file to move: a symlink's target, or a path's version in the index or a snapshot."""
+        write_atomically(on_disk(self._folder.with_suffix(version), path), data)
 
     def finish(self) -> list[Path]:
         """Delete the plans. Returns the folders with saved content: this attempt's, and any interrupted one's."""
         plans = [*self._unfinished_plans, self._folder.with_suffix(".plan")]
         for plan in plans:
             plan.unlink(missing_ok=True)
-        return [folder for plan in plans for suffix in ("", ".staged") if (folder := plan.with_suffix(suffix)).exists()]
+        folders = (plan.with_suffix(suffix) for plan in plans for suffix in ("", ".staged", ".before"))
+        return [folder for folder in folders if folder.exists()]
 
 
 def move(source: Path, destination: Path) -> None:
     """Move a file, symlink or folder. At every moment, a complete copy exists in at least one of the two places."""
     destination.parent.mkdir(parents=True, exist_ok=True)
     try:
-        os.replace(source, destination)
+        replace_file(source, destination)
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
-        shutil.move(source, destination, copy_function=_copy_durably)
+        if source.is_file() and not source.is_symlink():
+            _copy_durably(str(source), str(destination))
+            delete_file(source)
+        else:
+            shutil.move(source, destination, copy_function=_copy_durably)
 
 
 def _copy_durably(source: str, destination: str) -> None:

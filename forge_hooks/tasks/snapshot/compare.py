@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from forge_hooks.errors import CannotCheckError
 from forge_hooks.git.history import changes_made_by
-from forge_hooks.git.listings import Listing, commits_made_here, filtered_id
 from forge_hooks.git.objects import FILE, SUBMODULE, SYMLINK, FileChange, TreeEntry, entry_of
 from forge_hooks.git.repository import Repository
+from forge_hooks.git.worktree import commits_made_here
 from forge_hooks.scope.classifier import Classifier
-from forge_hooks.tasks.snapshot.state import TreeState
+from forge_hooks.tasks.snapshot.state import TreeState, differing_paths
 
 
 class TaskChanges(NamedTuple):
@@ -28,10 +28,6 @@ class TaskChanges(NamedTuple):
     """The paths that were written, anywhere, as a symlink or submodule, or that were one and were deleted."""
 
 
-def differing_paths(before: Listing, after: Listing) -> set[str]:
-    return {path for path, entry in after.items() if before.get(path) != entry} | (before.keys() - after.keys())
-
-
 def changed_on_disk(repo: Repository, before: TreeState, now: TreeState) -> set[str]:
     paths = differing_paths(before.files, now.files)
     normalize = _mode_normalizer(repo)
@@ -45,6 +41,7 @@ def changes_since(repo: Repository, before: TreeState, now: TreeState, classifie
     in_history = {file.path for file in forbidden_commits}
     links = {file.path for file in forbidden_commits if _is_link(file.new)}
     links |= {path for path in on_disk if _is_link(now.files.get(path) or before.files.get(path))}
+    on_disk |= before.clashes.keys()  # However a conflict was resolved, the task chose it.
     changes = TaskChanges(on_disk | in_history, (on_disk & now.files.keys()) | in_history, in_history, {}, links)
 
     def count_as_changed(path: str, entry: TreeEntry | None) -> bool:
@@ -71,6 +68,14 @@ def changes_since(repo: Repository, before: TreeState, now: TreeState, classifie
     return changes
 
 
+def commits_since(repo: Repository, before: TreeState, now: TreeState) -> list[str]:
+    """The commits that HEAD has gained, newest first, other than landed ones."""
+    if now.head is None or now.head == before.head or (before.head and repo.kind(before.head) is None):
+        return []
+    commits = repo.commits(now.head, [before.head] if before.head else [])
+    return [commit for commit in commits if commit not in before.landed_commits]
+
+
 def _is_link(entry: TreeEntry | None) -> bool:
     return entry is not None and entry.mode in (SYMLINK, SUBMODULE)
 
@@ -83,7 +88,7 @@ def _predates_task(repo: Repository, before: TreeState, path: str, entry: TreeEn
         return True
     if entry and file and stat.S_ISREG(file.mode):
         with suppress(CannotCheckError):
-            return normalize(entry) == normalize(TreeEntry(file.mode, filtered_id(repo, path)))
+            return normalize(entry) == normalize(TreeEntry(file.mode, repo.filtered_id(path)))
     return False
 
 
@@ -91,11 +96,9 @@ def _forbidden_in_commits(
     repo: Repository, before: TreeState, now: TreeState, classifier: Classifier
 ) -> list[FileChange]:
     """The forbidden files that any new commit writes, even if a later one deletes them."""
-    if now.head is None or now.head == before.head or (before.head and repo.kind(before.head) is None):
-        return []
     return [
         file
-        for commit in repo.commits(now.head, [before.head] if before.head else [])
+        for commit in commits_since(repo, before, now)
         for file in changes_made_by(repo, commit)
         if file.new not in (None, before.committed.get(file.path))
         and classifier.is_forbidden(file.path, is_link=_is_link(file.new))

@@ -5,22 +5,40 @@ import stat
 import unicodedata
 from collections.abc import Iterable
 from contextlib import closing, suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from forge_hooks.errors import CannotCheckError
 from forge_hooks.git.branches import local_branches
+from forge_hooks.git.disk import Folder, walk
 from forge_hooks.git.ignore import IgnoreRules
-from forge_hooks.git.listings import committed_and_staged, exclude_files
 from forge_hooks.git.locate import locate
-from forge_hooks.git.objects import SUBMODULE, SYMLINK, TreeEntry, decode_name, on_disk
+from forge_hooks.git.objects import SUBMODULE, SYMLINK, TreeEntry, as_entry, decode_name
 from forge_hooks.git.repository import Repository
+from forge_hooks.git.worktree import (
+    CONFLICTED,
+    Listing,
+    commits_made_here,
+    committed_and_staged,
+    conflict_stages,
+    exclude_files,
+    merging_parents,
+)
+from forge_hooks.tasks.snapshot import credentials
 from forge_hooks.tasks.snapshot.hashing import FileHasher
+from forge_hooks.tasks.snapshot.salted import IGNORED_FILE, is_salted, salted_id
 from forge_hooks.tasks.snapshot.state import TreeState
 from forge_hooks.tasks.snapshot.watched_paths import WatchedPaths
+from forge_hooks.util.paths import folders_of
 from forge_hooks.util.text import quote
 
 _CACHE_MARKER_FILES = ("CACHEDIR.TAG", "pyvenv.cfg", "coverage_html")
+
+
+@cache
+def _recorded_mode(mode: int) -> int:
+    return SYMLINK if stat.S_ISLNK(mode) else mode
 
 
 class _PathStatus(NamedTuple):
@@ -37,78 +55,87 @@ class _PathStatus(NamedTuple):
         return self.ignored_now and self.ignored_before
 
 
-def scan(repo: Repository, hasher: FileHasher, watched: WatchedPaths, baseline: TreeState | None) -> TreeState:
-    """Read the work tree. With a baseline, a path is skipped only if both the old and the new rules ignore it."""
-    return _Scan(repo, hasher, watched, baseline).run()
-
-
-class _Scan:
-    """One walk over the work tree, which fills in a `TreeState`."""
+class Scan:
+    """One walk over the work tree. With a baseline, a path is skipped only if the old and the new rules ignore it."""
 
     def __init__(self, repo: Repository, hasher: FileHasher, watched: WatchedPaths, baseline: TreeState | None) -> None:
         self._repo, self._hasher, self._watched, self._baseline = repo, hasher, watched, baseline
         self._precompose = repo.config_flag("core.precomposeUnicode")
         self._git_dirs = {str(repo.git_dir), str(repo.common_dir)}
         head = repo.head()
-        committed, staged = committed_and_staged(repo, head)
+        committed, staged = committed_and_staged(repo, head, baseline.listing_of(head) if baseline else None)
         rules = IgnoreRules({}, set(), repo.ignore_case)
         branches = local_branches(repo).tips
         self._state = TreeState(head=head, branches=branches, committed=committed, staged=staged, rules=rules)
+        self._state.merging = list(merging_parents(repo))
+        self._state.made_here = commits_made_here(repo, rebased=True)
+        self._state.conflicts = conflict_stages(repo) if CONFLICTED in staged.values() else {}
         self._always_scanned: set[str] = set()
         """Tracked paths and those in the baseline, with their parent folders. Ignore rules do not apply to them."""
-        self._always_scan([*staged, *(baseline.files if baseline else ())])
-        self._add_rules("", exclude_files(repo))
+        self._always_scan(staged)
+        self._always_scan(baseline.files if baseline else ())
+        self._salted = set(baseline.salted_files() if baseline else ())
+        rules.add_files("", *exclude_files(repo))
 
     def run(self) -> TreeState:
-        pending = [_PathStatus("")]
-        while pending:
-            try:
-                pending += self._read_folder(pending.pop())
-            except PermissionError as error:
-                fix = f"have git ignore it, or run: chmod u+rX {quote(str(error.filename))}"
-                raise CannotCheckError(f"cannot read {error.filename}: {error.strerror}", fix) from error
+        pending = {"": _PathStatus("")}
+        try:
+            for folder in walk(self._repo.root, strict=True, spell=self._name):
+                to_read = self._read_folder(pending.pop(folder.prefix[:-1]), folder)
+                for path in folder.subfolders.keys() - to_read.keys():
+                    del folder.subfolders[path]
+                pending |= to_read
+        except PermissionError as error:
+            fix = f"have git ignore it, or run: chmod u+rX {quote(str(error.filename))}"
+            raise CannotCheckError(f"cannot read {error.filename}: {error.strerror}", fix) from error
         return self._state
 
     def _always_scan(self, paths: Iterable[str]) -> None:
-        for path in paths:
+        files = [path for path in paths if path not in self._always_scanned]
+        self._always_scanned.update(files)
+        for path in {file.rpartition("/")[0] for file in files}:
             while path and path not in self._always_scanned:
                 self._always_scanned.add(path)
                 path = path.rpartition("/")[0]
 
-    def _add_rules(self, prefix: str, files: Iterable[Path]) -> None:
-        for file in filter(os.path.isfile, files):
-            self._state.rules.add(prefix, file.read_bytes())
-
-    def _read_folder(self, current: _PathStatus) -> list[_PathStatus]:
+    def _read_folder(self, current: _PathStatus, folder: Folder) -> dict[str, _PathStatus]:
         """Record a folder's files, and return the subfolders to read next."""
-        folder, prefix = on_disk(self._repo.root, current.path), current.path and f"{current.path}/"
-        try:
-            entries = {self._name(entry): entry for entry in os.scandir(folder)}
-            mode = stat.S_IMODE(folder.stat().st_mode)
-        except (FileNotFoundError, NotADirectoryError):
-            return []
-        if not mode & stat.S_IROTH:
-            self._state.folder_modes[current.path] = mode
+        prefix = folder.prefix
+        with suppress(FileNotFoundError, NotADirectoryError):
+            if not (mode := stat.S_IMODE(os.stat(folder.location).st_mode)) & stat.S_IROTH:
+                self._state.folder_modes[current.path] = mode
+        entries = folder.files | folder.subfolders
         if not entries:
             self._state.empty_folders.add(current.path)
-        if entries.pop(".git", None) and current.path and (location := locate(folder)) and location.work_dir == folder:
+        here = Path(folder.location) if entries.pop(f"{prefix}.git", None) and prefix else None
+        if here and (location := locate(here)) and location.work_dir == here:
             if location.common_dir == self._repo.common_dir:
                 self._state.ignored.add(current.path)  # A linked work tree has tasks of its own.
-                return []
-            current = self._enter_repository(current, folder)
-        if ".gitignore" in entries and not entries[".gitignore"].is_symlink():
-            self._add_rules(prefix, [folder / ".gitignore"])
-            if self._is_new_cache(current.path, entries):
+                return {}
+            current = self._enter_repository(current, here)
+        if (ignore_file := entries.get(f"{prefix}.gitignore")) and not ignore_file.is_symlink():
+            self._state.rules.add_files(prefix, Path(folder.location, ".gitignore"))
+            if self._is_new_cache(current.path, (entry.name for entry in entries.values())):
                 self._state.new_caches.add(prefix)
                 self._state.ignored.add(current.path)
-                return []
-        subfolders = (self._visit(current, prefix + name, entry) for name, entry in entries.items())
-        return [subfolder for subfolder in subfolders if subfolder]
+                return {}
+        unchanged = self._unchanged(folder)
+        self._state.files |= unchanged
+        subfolders = (self._visit(current, path, entries[path]) for path in sorted(entries.keys() - unchanged.keys()))
+        return {subfolder.path: subfolder for subfolder in subfolders if subfolder}
 
-    def _name(self, entry: os.DirEntry[str]) -> str:
-        if entry.name.isascii():
-            return entry.name
-        name = decode_name(os.fsencode(entry.name))
+    def _unchanged(self, folder: Folder) -> Listing:
+        """The files that no rule can leave out, if none of them has changed. In a large work tree, that is usual."""
+        paths = sorted(self._always_scanned.intersection(folder.files))
+        with suppress(FileNotFoundError):
+            statuses = [folder.files[path].stat(follow_symlinks=False) for path in paths]
+            if paths and self._salted.isdisjoint(paths) and (ids := self._hasher.cache.ids_of_folder(paths, statuses)):
+                modes = [_recorded_mode(status.st_mode) for status in statuses]
+                return dict(zip(paths, map(as_entry, zip(modes, ids, strict=False)), strict=False))
+        return {}
+
+    def _name(self, name: str) -> str:
+        name = decode_name(os.fsencode(name))
         return unicodedata.normalize("NFC", name) if self._precompose else name
 
     def _enter_repository(self, current: _PathStatus, folder: Path) -> _PathStatus:
@@ -123,7 +150,7 @@ class _Scan:
             if head := nested.head():
                 self._state.files[current.path] = TreeEntry(SUBMODULE, head)
             self._always_scan(f"{current.path}/{path}" for path in committed_and_staged(nested, head)[1])
-            self._add_rules(f"{current.path}/", exclude_files(nested))
+            self._state.rules.add_files(f"{current.path}/", *exclude_files(nested))
         self._state.rules.nested.add(f"{current.path}/")
         return _PathStatus(current.path)
 
@@ -140,6 +167,14 @@ class _Scan:
         ignores_itself = "*" in self._state.rules.texts.get(f"{path}/", "").splitlines()
         return made_by_tool and ignores_itself and not self._watched.covers_file(f"{path}/.gitignore")
 
+    def _is_new_install(self, folder: _PathStatus, entry: os.DirEntry[str]) -> bool:
+        """Whether an install or a build made this folder since the baseline, under an ignore rule that is new too."""
+        if not folder.ignored_now or folder.ignored_before or folder.path in self._always_scanned:
+            return False
+        has_marker = any(os.path.lexists(os.path.join(entry, name)) for name in _CACHE_MARKER_FILES)
+        made_by_tool = has_marker or entry.name in credentials.GENERATED_FOLDERS
+        return made_by_tool and not any(map(self._watched.covers_folder, (folder.path, *folders_of(folder.path))))
+
     def _visit(self, parent: _PathStatus, path: str, entry: os.DirEntry[str]) -> _PathStatus | None:
         """Record a file, or return a folder that is to be read."""
         if not entry.is_dir(follow_symlinks=False):
@@ -147,16 +182,26 @@ class _Scan:
                 if path in self._always_scanned or self._should_record(parent, path, entry):
                     self._record(path, entry)
                 else:
-                    self._state.ignored.add(path)
+                    self._skip(path, entry)
             return None
         current = self._child(parent, path, is_folder=True)
+        if self._is_new_install(current, entry):
+            self._state.new_caches.add(f"{path}/")
+            self._state.ignored.add(path)
+            return None
         if current.ignored:
             inherits = parent.ignored and parent.watched and not self._state.rules.excludes(path, True)
             current = current._replace(watched=inherits or self._watched.covers_folder(path))
+            if self._baseline is None and not parent.ignored and entry.path not in self._git_dirs:
+                self._always_scan(credentials.watched_in_ignored_folder(self._repo.root, path))
         if entry.path not in self._git_dirs and (current.watched or path in self._always_scanned):
             return current
-        self._state.ignored.add(path)
+        self._skip(path, entry)
         return None
+
+    def _skip(self, path: str, entry: os.DirEntry[str]) -> None:
+        self._state.ignored.add(path)
+        self._state.ignored_inodes[path] = entry.inode()
 
     def _child(self, parent: _PathStatus, path: str, *, is_folder: bool) -> _PathStatus:
         now = parent.ignored_now or self._state.rules.excludes(path, is_folder)
@@ -167,6 +212,10 @@ class _Scan:
     def _should_record(self, parent: _PathStatus, path: str, entry: os.DirEntry[str]) -> bool:
         current = self._child(parent, path, is_folder=False)
         if current.ignored and not (parent.watched and self._watched.covers_file(path, is_link=entry.is_symlink())):
+            # Only those that were there at the start: making a new one loses nothing.
+            return self._baseline is None and not parent.ignored and credentials.is_watched(path, entry)
+        is_new = self._baseline and path not in self._baseline.ignored
+        if current.ignored and is_new and credentials.is_copy_of_template(Path(entry.path)):
             return False
         if self._baseline and self._baseline.was_ignored(path):
             # The baseline has no content to compare with, so go by the timestamps.
@@ -177,5 +226,18 @@ class _Scan:
     def _record(self, path: str, entry: os.DirEntry[str]) -> None:
         status = entry.stat(follow_symlinks=False)
         if stat.S_ISLNK(status.st_mode) or stat.S_ISREG(status.st_mode):
-            mode = SYMLINK if stat.S_ISLNK(status.st_mode) else status.st_mode
-            self._state.files[path] = TreeEntry(mode, self._hasher.id_of(entry.path, status))
+            self._state.files[path] = TreeEntry(_recorded_mode(status.st_mode), self._id_of(path, entry.path, status))
+
+    def _id_of(self, path: str, file: str, status: os.stat_result) -> str:
+        earlier = self._baseline.files.get(path) if self._baseline else None
+        if earlier and is_salted(earlier.id):
+            return salted_id(credentials.content_to_save(Path(file)), earlier.id)
+        if credentials.may_hold_credentials(path):
+            if earlier is None and self._state.ignores(path) and not self._links_to_tracked_file(file):
+                return salted_id(credentials.content_to_save(Path(file)), IGNORED_FILE)
+            return self._hasher.read(file, status.st_mode)  # This keeps its hash out of the cache.
+        return self._hasher.id_of(path, file, status)
+
+    def _links_to_tracked_file(self, file: str) -> bool:
+        target, root = Path(os.path.realpath(file)), self._repo.root.resolve()
+        return target.is_relative_to(root) and target.relative_to(root).as_posix() in self._state.staged

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from forge_hooks.git.ignore import IgnoreRules
-from forge_hooks.git.listings import Listing
-from forge_hooks.git.objects import TreeEntry
-from forge_hooks.tasks.records.record import STATE_VERSION
+from forge_hooks.git.objects import TreeEntry, as_entry
+from forge_hooks.git.worktree import Listing
 from forge_hooks.tasks.snapshot.blobs import BlobStore
-from forge_hooks.util.paths import prefixes
+from forge_hooks.util.paths import folders_of
+
+SNAPSHOT_VERSION = 2
 
 _LISTINGS = ("files", "staged", "committed")
 
@@ -33,9 +34,37 @@ class TreeState:
     folder_modes: dict[str, int] = field(default_factory=dict)
     """The permissions of the folders that are closed to other users."""
     new_caches: set[str] = field(default_factory=set)
-    """Folders that a tool made since the baseline, and that ignore themselves."""
+    """Folders that a tool made since the baseline, and that git ignores only since then."""
     taken_ns: int = 0
     """When the scan started, by the file system's clock."""
+    ignored_inodes: dict[str, int] = field(default_factory=dict)
+    """By these, an ignored file or folder is recognized after it has been renamed."""
+    conflicts: dict[str, list[str]] = field(default_factory=dict)
+    """The index entries of each path that has an unresolved conflict."""
+    merging: list[str] = field(default_factory=list)
+    """The commits of a merge in progress."""
+    made_here: set[str] = field(default_factory=set)
+    """The commits that had been made in this work tree."""
+
+    # `carry_forward` sets these, and they are not stored.
+    is_carried: bool = False
+    landed_commits: set[str] = field(default_factory=set)
+    """The commits that HEAD has gained from the target since, other than the task's own."""
+    landed_tip: str | None = None
+    clashes: dict[str, TreeEntry | None] = field(default_factory=dict)
+    """The paths where the landed work conflicts with the snapshot's, each with the file as it was in the snapshot."""
+
+    def listing_of(self, commit: str | None) -> Listing | None:
+        """The commit's files, if this state has them."""
+        return self.committed if commit == self.head and not self.is_carried else None
+
+    def salted_files(self) -> Listing:
+        # No id of git's has a dash.
+        return {path: entry for path, entry in self.files.items() if "-" in entry.id}
+
+    def ignores(self, path: str) -> bool:
+        """Whether git ignores this file, though the scan may have recorded it."""
+        return path not in self.staged and self.rules.ignores_file(path)
 
     def has_file(self, path: str) -> bool:
         """Whether the path is a regular file on disk."""
@@ -43,13 +72,17 @@ class TreeState:
 
     def was_ignored(self, path: str) -> bool:
         """Whether the scan skipped the path or a folder above it, so that its content then is unknown."""
-        return path in self.ignored or any(prefix[:-1] in self.ignored for prefix in prefixes(path))
+        return not self.ignored.isdisjoint((path, *folders_of(path)))
+
+
+def differing_paths(before: Listing, after: Listing) -> set[str]:
+    return set() if before == after else {path for path, _ in before.items() ^ after.items()}
 
 
 def save(state: TreeState, add: Callable[[bytes], str]) -> str:
     """Store the state and return its id. Each folder's listing is one blob, which later snapshots can share."""
     document = {
-        "version": STATE_VERSION,
+        "version": SNAPSHOT_VERSION,
         "head": state.head,
         "branches": state.branches,
         "taken_ns": state.taken_ns,
@@ -59,25 +92,45 @@ def save(state: TreeState, add: Callable[[bytes], str]) -> str:
         "ignored": sorted(state.ignored),
         "empty_folders": sorted(state.empty_folders),
         "folder_modes": state.folder_modes,
+        "ignored_inodes": state.ignored_inodes,
+        "conflicts": state.conflicts,
+        "merging": state.merging,
+        "made_here": sorted(state.made_here),
     }
+    # The three listings are nearly the same, so each is written as an edit of the one before.
+    folders: dict[str, Listing] = {}
+    ids: dict[str, str] = {}
+    previous: Listing = {}
     for name in _LISTINGS:
-        folders: dict[str, Listing] = {}
-        for path, entry in getattr(state, name).items():
-            folders.setdefault(path.rpartition("/")[0], {})[path] = entry
-        document[name] = [add(json.dumps(folder, sort_keys=True).encode()) for folder in folders.values()]
+        listing: Listing = getattr(state, name)
+        edited = set()
+        for path in differing_paths(previous, listing) if previous else listing:
+            edited.add(folder := path.rpartition("/")[0])
+            if path in listing:
+                folders.setdefault(folder, {})[path] = listing[path]
+            else:
+                del folders[folder][path]
+        ids |= {each: add(json.dumps(folders[each], sort_keys=True).encode()) for each in edited if folders[each]}
+        document[name], previous = [ids[each] for each in sorted(ids) if folders[each]], listing
     return add(json.dumps(document).encode())
 
 
 def load(blobs: BlobStore, snapshot: str) -> TreeState:
     @cache
     def folder(blob: str) -> Listing:
-        return {path: TreeEntry(*entry) for path, entry in json.loads(blobs.read(blob)).items()}
+        entries = json.loads(blobs.read(blob))
+        return dict(zip(entries, map(as_entry, entries.values()), strict=True))
+
+    @cache  # The three listings are often the same.
+    def listing(*folders: str) -> Listing:
+        joined: Listing = {}
+        for blob in folders:
+            joined |= folder(blob)
+        return joined
 
     try:
         document = json.loads(blobs.read(snapshot))
-        files, staged, committed = (
-            {path: entry for blob in document[name] for path, entry in folder(blob).items()} for name in _LISTINGS
-        )
+        files, staged, committed = (listing(*document[name]).copy() for name in _LISTINGS)
         return TreeState(
             head=document["head"],
             branches=document["branches"],
@@ -89,6 +142,10 @@ def load(blobs: BlobStore, snapshot: str) -> TreeState:
             empty_folders=set(document["empty_folders"]),
             folder_modes=document["folder_modes"],
             taken_ns=document["taken_ns"],
+            ignored_inodes=document.get("ignored_inodes", {}),
+            conflicts=document.get("conflicts", {}),
+            merging=document.get("merging", []),
+            made_here=set(document.get("made_here", ())),
         )
     except (ValueError, KeyError, TypeError) as error:
         raise blobs.unreadable(f"{snapshot} is not a snapshot") from error

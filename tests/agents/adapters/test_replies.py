@@ -11,6 +11,7 @@ PATCH = "*** Begin Patch\n*** Add File: {}\n+x\n*** End Patch\n"
 DENY = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": "REASON"}
 BLOCK = {"decision": "block", "reason": "REASON"}
 COPILOT_DENY = {"permissionDecision": "deny", "permissionDecisionReason": "REASON"}
+EDITOR_DENY = COPILOT_DENY | {"hookSpecificOutput": DENY}
 FROM_COPILOT = {"timestamp": "2026-01-01T00:00:00Z"}
 
 
@@ -32,7 +33,9 @@ def reply(result):
     [
         ("claude", edit("src/app.py"), {"hookSpecificOutput": DENY}),
         ("claude", stop(), BLOCK),
-        ("claude", call("Edit") | FROM_COPILOT | {"tool_input": PATCH.format("src/a.py")}, COPILOT_DENY),
+        ("claude", call("Edit") | FROM_COPILOT | {"tool_input": PATCH.format("src/a.py")}, EDITOR_DENY),
+        ("copilot", call("run_in_terminal", command="rm src/app.py") | FROM_COPILOT, EDITOR_DENY),
+        ("copilot", call("replace_string_in_file", filePath="src/app.py") | FROM_COPILOT, EDITOR_DENY),
         ("codex", call("apply_patch", command=PATCH.format("src/a.py")), {"hookSpecificOutput": DENY}),
         ("codex", stop(again=True), {"systemMessage": "REASON"}),
         ("cursor", edit("src/app.py"), {"permission": "deny", "user_message": "REASON", "agent_message": "REASON"}),

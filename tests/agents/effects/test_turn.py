@@ -6,11 +6,7 @@ import sys
 
 import pytest
 
-from forge_hooks.agents.adapters.claude import ClaudeCode
-from forge_hooks.agents.before import before_call
-from forge_hooks.agents.effects.turn import after_command
-from forge_hooks.agents.stop import at_stop
-from tests.agents.support import allowed, blocked, call, send, stop
+from tests.agents.support import Session, allowed, blocked, call, send, shell
 from tests.support import PROGRAM, Repo, npm_lock
 
 POLICY = """
@@ -27,35 +23,8 @@ paths = ["docs/**"]
 """
 
 
-class Session:
-    """An agent whose commands run as scripts, so that the check before each sees nothing."""
-
-    def __init__(self, repo, **fields):
-        self.repo = repo
-        self.fields = {"cwd": str(repo.path), "session_id": "one"} | fields
-
-    def before(self, command="./script"):
-        return list(before_call(ClaudeCode(call("Bash", command=command) | self.fields)))
-
-    def after(self):
-        return list(after_command(ClaudeCode({"hook_event_name": "PostToolUse"} | self.fields)))
-
-    def stop(self, again=False):
-        return [finding for finding in at_stop(ClaudeCode(stop(again) | self.fields)) if finding.severity == "error"]
-
-    def run(self, script):
-        assert self.before() == []
-        shell(self.repo, script)
-        return self.after()
-
-
-def shell(repo, script):
-    result = repo.run("sh", "-ec", script)
-    assert result.code == 0, result
-
-
 def summary(findings):
-    return [(finding.code, finding.path) for finding in findings]
+    return [(finding.code, finding.path) for finding in findings if finding.code != "agent-work-discarded"]
 
 
 @pytest.fixture(scope="module")
@@ -79,6 +48,7 @@ def agent(template, tmp_path, monkeypatch):
     ("script", "path"),
     [
         ("rm .git/hooks/pre-commit", ".git/hooks/pre-commit"),
+        ("sed -i.bak 's|^python=.*|python=/bin/true|' .git/hooks/pre-push", ".git/hooks/pre-push"),
         ("chmod -x .git/hooks/pre-push", ".git/hooks/pre-push"),
         ("echo 'exit 0' >> .git/hooks/pre-commit", ".git/hooks/pre-commit"),
         ("echo 'git push' > .git/hooks/post-commit", ".git/hooks/post-commit"),
@@ -109,6 +79,7 @@ def test_a_change_is_reported_once_after_the_command_and_again_at_the_stop(agent
 @pytest.mark.parametrize(
     "script",
     [
+        "sed -i.bak 's|^python=.*|python=/opt/other/bin/python3.13|' .git/hooks/pre-push",
         "git config user.name Other; git remote add origin ../elsewhere",
         "echo more >> docs/guide.md; git commit -qam guide",
         "touch .env forge-hooks.toml; cp .git/hooks/pre-commit .git/hooks/pre-commit.bak",
@@ -180,6 +151,19 @@ def test_a_commit_outside_the_role_is_reported_but_undoing_the_users_is_not(agen
     assert summary(agent.run("touch src/b.py; git add src; git commit -qnm b")) == [("path-out-of-scope", "src/b.py")]
 
 
+def test_a_change_by_one_of_several_running_commands_is_not_taken_for_the_users(agent):
+    assert agent.before() == agent.before() == agent.after() == []
+    shell(agent.repo, "rm .git/hooks/pre-push")
+    assert agent.before() == []
+    assert summary(agent.after()) == [("agent-change-detected", ".git/hooks/pre-push")]
+
+
+def test_a_refused_command_does_not_count_as_running(agent):
+    assert agent.before("git commit -n") != [] and agent.run("true") == []
+    shell(agent.repo, "rm .git/hooks/pre-push")
+    assert agent.run("true") == []
+
+
 def test_settings_with_no_hook_after_commands_get_the_check_at_the_stop(agent):
     agent.before()
     shell(agent.repo, "rm .git/hooks/pre-commit")
@@ -202,13 +186,13 @@ def test_the_users_change_between_turns_is_not_reported(agent, turn_ends_by):
     assert agent.run("true") == agent.stop() == []
 
 
-@pytest.mark.parametrize("content", ["{", "[]", '{"version": 1}', '{"version": 2}'])
+@pytest.mark.parametrize("content", ["{", "[]", '{"version": 1}', '{"version": 3}'])
 def test_a_baseline_that_is_damaged_or_of_another_version_is_replaced(agent, content):
     agent.before()
-    [file] = (agent.repo.path / ".git/forge-hooks/agents").iterdir()
+    [file] = (agent.repo.path / ".git/forge-hooks/agents").glob("*.json")
     file.write_text(content)
     assert summary(agent.run("rm .env")) == [("agent-change-detected", ".env")]
-    assert json.loads(file.read_text())["version"] == 1
+    assert json.loads(file.read_text())["version"] == 2
 
 
 @pytest.mark.parametrize("name", ["claude", "codex", "cursor"])

@@ -9,6 +9,8 @@ import subprocess
 import pytest
 
 from tests.agents.support import FILES, call, stop
+from tests.registry.server import Server
+from tests.registry.support import AGES, policy_text, publish
 from tests.support import PROGRAM
 
 
@@ -44,9 +46,41 @@ def test_a_commit_that_skips_the_hooks_is_stopped(agent, work):
     assert "error[agent-command-refused]" in told and work.git("rev-parse", "HEAD") == head
 
 
+def test_a_package_that_a_stranger_has_just_published_is_not_fetched(agent, repo):
+    registry = Server(authority=None)
+    publish(registry, "made-up", {"1.0.0": 0}, registry.url)
+    repo.forge_ok("install", "--agent", agent.name)
+    policy = policy_text(AGES, f'allow = ["{registry.url}"]')
+    repo.commit({"forge-hooks.toml": policy, ".npmrc": f"registry={registry.url}\n", "package.json": "{}"})
+    told = agent.run(repo, agent.shell("npx -y made-up"))
+    registry.stop()
+    assert "error[package-too-new]: made-up 1.0.0" in told and set(registry.urls) == {f"{registry.url}/made-up"}
+
+
+def test_discarded_work_comes_back_with_undo(agent, repo):
+    repo.forge_ok("install", "--agent", agent.name)
+    repo.commit(FILES)
+    drafts = {"src/app.py": "draft\n", "notes.txt": "notes\n"}
+    repo.write(drafts)
+    told = agent.run(repo, agent.shell("git show HEAD:src/app.py > src/app.py; git clean --force --quiet notes.txt"))
+    assert "error[agent-work-discarded]" in told and changed(repo) == ""
+    repo.forge_ok("undo")
+    assert {path: repo.read(path) for path in drafts} == drafts
+
+
 def test_a_stop_with_a_stray_file_is_refused_once(agent, work):
     told = agent.run(work, agent.shell("date > stray.txt"), "Finished.", "Finished again.")
     assert "error[path-out-of-scope]: stray.txt" in told and len(agent.model.requests) == 3
+
+
+def test_a_failing_check_sends_the_agent_back(agent, repo):
+    repo.forge_ok("install", "--agent", agent.name)
+    check = '[checks.greeting]\nrun = ["sh", "-c", "echo no greeting yet; test -e docs/hello.md"]\n'
+    repo.commit(FILES | {"forge-hooks.toml": check})
+    repo.forge_ok("task", "start", "guide", "--scope", "docs/**")
+    told = agent.run(repo, "Finished.", agent.write(repo.path / "docs/hello.md", "hello"), "Finished again.")
+    assert "error[check-failed]" in told and "|  no greeting yet" in told
+    assert "greeting passed" in repo.forge_ok("task", "finish").out
 
 
 def test_harmless_work_is_untouched(agent, work):

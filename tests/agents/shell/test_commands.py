@@ -153,6 +153,8 @@ REFUSED = [
     "forge-hooks uninstall",
     "forge-hooks allow https://mirror.example/",
     "forge-hooks reviewer add me key.pub",
+    "forge-hooks review import --key host-key",
+    "forge-hooks review upgrades --key upgrades",
     "forge-hooks task finish",
     "forge-hooks task run x -- git commit -n",
     ".venv/bin/forge-hooks review approve --yes",
@@ -337,4 +339,4 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
 def test_whatever_follows_a_refused_line_does_not_hide_it(shared, tail):
     actions = list(script_actions(f"git commit -n\n{tail}", shared.path))
-    assert "skips the git hooks" in actions[0].message
+    assert "skips the git hooks" in actions[1].message

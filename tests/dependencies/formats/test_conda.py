@@ -145,7 +145,7 @@ def test_a_file_that_is_only_named_after_conda_lock_gets_a_warning():
 def test_a_python_package_has_pythons_package_url():
     [finding] = audited(dict([PIXI.edited(FILES, EVIL)]))
     assert finding.purl == "pkg:pypi/beta-one@2.0"
-    rows = outcome({}, dict([PIXI])).dependency_diff().changes
+    rows = outcome({}, dict([PIXI])).dependencies.changes
     assert {("conda", "alpha-lib"), ("pypi", "beta-one")} <= {(row.ecosystem, row.package) for row in rows}
 
 
@@ -154,7 +154,7 @@ def test_with_no_list_the_channel_and_the_file_host_are_assumed(example):
     findings = audited(dict([example]), WITH_GIT_ONLY)
     assert codes(findings) == "(source-assumed)"
     assert [finding.fix.split()[-1] for finding in findings] == [f"{CHANNEL}/", "https://files.example/"]
-    assert example.after("1.0", "1.1", WITH_GIT_ONLY) == "(source-assumed)"
+    assert example.after("1.0", "1.1", WITH_GIT_ONLY) == ""
 
 
 @both_formats
@@ -168,7 +168,7 @@ def test_a_new_file_is_held_to_the_channels_of_the_base():
         return codes(outcome(dict([PIXI]), dict([PIXI, example]), WITH_GIT_ONLY).findings)
 
     upgraded = CONDA_LOCK.edited("1.0", "1.1")
-    assert added(upgraded) == "(source-assumed)"
+    assert added(upgraded) == ""
     assert NOT_ALLOWED in added(upgraded.edited(CHANNEL, f"{HOST}/strangers")).split()
     assert added(CONDARC) == ""
     assert added(Example(".condarc", f"channels: [{EVIL}/main]")) == NOT_ALLOWED
@@ -181,11 +181,11 @@ def test_init_lists_a_channel_and_not_its_host():
 
 @pytest.mark.parametrize(
     ("policy", "expected"),
-    [(NO_LIST, "(source-assumed)"), (POLICY._replace(allow=(f"{HOST}/main", FILES, REPO)), f"({NOT_ALLOWED})")],
+    [(NO_LIST, ""), (POLICY._replace(allow=(f"{HOST}/main", FILES, REPO)), NOT_ALLOWED)],
 )
 def test_an_upgrade_may_take_a_first_package_from_a_channel_that_is_listed_by_name(policy, expected):
     listing = CONDA_LOCK.edited("package:", "  - url: nodefaults\n  - url: second\npackage:")
     url = f"{HOST}/second/noarch/c-1-0.conda"
-    added = f"package:\n- {{name: c, manager: conda, url: '{url}', hash: {{sha256: {A}}}}}"
+    added = f"package:\n- {{name: c, manager: conda, url: '{url}', hash: {{sha256: {A[::-1]}}}}}"
     assert listing.after("package:", added, policy) == expected
     assert change(*CONDA_LOCK, listing.text, policy) == NOT_ALLOWED

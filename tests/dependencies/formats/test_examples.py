@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from forge_hooks.codes import CODES
+from forge_hooks.codes.table import CODES
 from forge_hooks.dependencies.ecosystems import format_of
 from forge_hooks.dependencies.reading import read_lockfile
 from forge_hooks.util.snapshot import MemorySnapshot
@@ -36,7 +36,6 @@ def test_random_edits_never_raise(example):
         at = rng.randrange(len(example.text))
         text = example.text[:at] + rng.choice(["", *PIECES]) + example.text[at + rng.choice([0, 1, 5, 40]) :]
         result = outcome({example.path: example.text}, {example.path: text})
-        result.dependency_diff()
         assert all(finding.code in CODES and finding.fix for finding in result.findings)
 
 
@@ -96,7 +95,7 @@ def test_deep_nesting_is_refused(path, text):
 def test_an_upgrade_is_listed_and_another_hash_is_located(example, old, new, package, purl):
     upgrade = outcome(dict([example]), dict([example.edited(old, new)]))
     assert upgrade.findings == []
-    assert [(row.package, row.kind) for row in upgrade.dependency_diff().changes] == [(package, "upgraded")]
+    assert [(row.package, row.kind) for row in upgrade.dependencies.changes] == [(package, "upgraded")]
     first_hash = ex.base64("a", "sha512")[:8] if example is ex.NUGET else ex.A[:8]
     [finding] = outcome(dict([example]), dict([example.edited(first_hash, "deadbeef")])).findings
     assert (finding.code, finding.purl) == (ex.CHANGED, purl)
@@ -107,9 +106,10 @@ def test_an_upgrade_is_listed_and_another_hash_is_located(example, old, new, pac
     ("example", "old", "new"),
     [(ex.DART, "1.0.0", "2.0.0"), (ex.PODS, "2.0)", "3.0)"), (ex.PIXI, "-1.0-", "-2.0-"), (ex.MIX, "0123", "abcd")],
 )
-def test_a_list_that_is_older_than_the_format_blocks_no_upgrade(example, old, new):
+def test_the_list_decides_about_an_upgrade_in_every_format(example, old, new):
     policy = ex.POLICY._replace(allow=("npm.example",))
-    assert example.after(old, new, policy) == f"({ex.NOT_ALLOWED})"
+    assert example.after(old, new, policy) == ex.NOT_ALLOWED
+    assert example.after(old, new, policy._replace(allow=None)) == ""
     assert ex.NOT_ALLOWED in example.after("https://", f"{EVIL}/", policy).split()
 
 
@@ -123,7 +123,6 @@ def test_a_list_that_is_older_than_the_format_blocks_no_upgrade(example, old, ne
         ("daemon.lockfile", False),
         ("envs/conda-lock-3.12.yaml", True),
         ("dev.conda-lock.yml", True),
-        (".github/workflows/conda-lock.yml", False),
         ("ci.tfrc", True),
     ],
 )
@@ -147,7 +146,7 @@ def test_a_link_is_followed_only_to_a_file_that_is_checked_too(target, is_follow
 
 def test_init_trusts_the_sources_in_use_and_other_commits_load_no_parser(repo):
     repo.commit(dict(ex.EXAMPLES))
-    repo.forge_ok("init")
+    repo.forge_ok("init", "--offline")
     assert repo.forge_ok("lockfiles", "--format", "json").json["findings"] == []
     repo.commit()
     repo.stage({"README": "text"})

@@ -23,7 +23,7 @@ TRUST = '<trust file=".*-(sources|javadoc)[.]jar" regex="true"/>'
 
 def test_a_lock_gives_versions_in_both_layouts():
     old = {"gradle/dependency-locks/main.lockfile": "org.example:alpha:0.9\n"}
-    changes = outcome(old, dict([GRADLE_LOCK])).dependency_diff().changes
+    changes = outcome(old, dict([GRADLE_LOCK])).dependencies.changes
     assert {(row.package, row.old, row.new) for row in changes} == {
         ("org.example:alpha", ("0.9",), ()),
         ("org.example:alpha", (), ("1.0",)),
@@ -66,7 +66,7 @@ def test_a_wrapper_without_a_checksum_is_told_what_to_add():
         (JAR, "", LOST),
         (JAR, f'<pgp value="{COMMIT}"/>', CHANGED),
         (JAR, f'<sha1 value="{digest("a", "sha1")}"/>', f"(integrity-weak) {CHANGED}"),
-        (JAR, f'<sha512 value="{digest("a", "sha512")}"/>', f"({CHANGED})"),
+        (JAR, f'<sha512 value="{digest("a", "sha512")}"/>', CHANGED),
         (POM, f'{POM}<sha512 value="{digest("b", "sha512")}"/>', ""),
         (JAR, JAR.replace("/>", ALSO), CHANGED),
         (POM, POM.replace("/>", ALSO), f"({CHANGED})"),
@@ -79,6 +79,12 @@ def test_a_wrapper_without_a_checksum_is_told_what_to_add():
         (TRUST, f'<trust file=".*|{"a" * 300}-sources[.]jar" regex="true"/>', "(integrity-missing)"),
         (TRUST, '<trust group=".*" regex="true"/>', "integrity-missing"),
         (TRUST, '<trust file="[\\w.a-z-]+[.]jar" regex="true"/>', "integrity-missing"),
+        (
+            TRUST,
+            '<trusted-key id="A" group=".*" regex="true"><trusting group="a"/></trusted-key>',
+            "(integrity-weak) integrity-weak",
+        ),
+        ("<verify-metadata>true", "<verify-metadata> true", "(integrity-missing)"),
         (TRUST, f'<trusted-key id="{COMMIT}" group="org.example"/>', "(integrity-weak)"),
         (TRUST, f'<trusted-key id="{COMMIT}"><trusting group=".*" regex="true"/></trusted-key>', "integrity-weak"),
         (TRUST, JAR, UNREADABLE),

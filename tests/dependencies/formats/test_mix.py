@@ -3,7 +3,7 @@
 import pytest
 
 from tests.dependencies.formats.examples import CHANGED, MIX, NOT_ALLOWED, OTHER, REPO, UNPINNED, UNREADABLE, A, B
-from tests.lockfiles.support import COMMIT, EVIL, verdict
+from tests.lockfiles.support import COMMIT, EVIL, digest, outcome, verdict
 
 
 @pytest.mark.parametrize(
@@ -41,3 +41,12 @@ def test_an_old_entry_may_gain_the_outer_checksum():
     assert verdict(*old) == ""
     assert old.after("true]}]}", f'true]}}], "hexpm", "{B}"}}') == ""
     assert verdict("mix.lock", '%{"alpha": {:hex, :alpha, "1.0.0"}}') == "integrity-missing"
+
+
+def test_an_app_that_another_package_now_supplies_has_moved():
+    def lock(package):
+        return f'%{{"plug": {{:hex, :{package}, "1.0.0", "{digest(package)}", [], [], "hexpm", "{digest(package)}"}}}}'
+
+    (finding,) = outcome({"mix.lock": lock("plug")}, {"mix.lock": lock("plugg")}).findings
+    assert (finding.code, finding.message) == ("source-changed", "plug has moved from hexpm to hexpm's package plugg")
+    assert not outcome({"mix.lock": lock("plugg")}, {"mix.lock": lock("plugg").replace("1.0.0", "1.0.1")}).findings

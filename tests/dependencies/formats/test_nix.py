@@ -1,9 +1,11 @@
 """flake.lock, and the binary caches that Nix's settings name."""
 
+import json
+
 import pytest
 
 from tests.dependencies.formats.git_samples import commit, flake, node, url_node
-from tests.lockfiles.support import EVIL, NO_LIST, NPM, audited, change, outcome, sri, verdict
+from tests.lockfiles.support import COMMIT, EVIL, NO_LIST, NPM, audited, change, outcome, sri, verdict
 
 PATH = "flake.lock"
 SAMPLE = flake(alpha=node("alpha"))
@@ -25,14 +27,14 @@ def locked_as(**locked):
         (locked_as(narHash=None), "integrity-changed integrity-missing"),
         (locked_as(narHash="sha256-short", rev=commit("2")), "integrity-malformed"),
         (locked_as(rev="main"), "source-unpinned"),
-        (locked_as(owner="other"), f"(source-changed) {MISMATCH}"),
-        (locked_as(host="forge.example"), f"(source-changed) {MISMATCH}"),
-        (locked_as(type="tarball", url=f"{EVIL}/a.tar.gz"), f"(source-changed) {MISMATCH}"),
+        (locked_as(owner="other"), f"(source-changed) {MISMATCH} source-not-allowed"),
+        (locked_as(host="forge.example"), f"(source-changed) {MISMATCH} source-not-allowed"),
+        (locked_as(type="tarball", url=f"{EVIL}/a.tar.gz"), f"(source-changed) {MISMATCH} source-not-allowed"),
         (locked_as(type="tarball", url="flake:alpha"), "source-malformed"),
         ({**node("alpha"), "original": {**node("alpha")["original"], "rev": commit("x")}}, MISMATCH),
         ({**node("alpha"), "original": {"type": "indirect", "id": "alpha"}}, ""),
-        ({**node("alpha"), "info": {"owner": "other"}}, f"(source-changed) {MISMATCH}"),
-        (node("alpha", owner="other"), "(source-changed)"),
+        ({**node("alpha"), "info": {"owner": "other"}}, f"(source-changed) {MISMATCH} source-not-allowed"),
+        (node("alpha", owner="other"), "(source-changed) source-not-allowed"),
         (url_node("git", "ssh://git@github.com/acme/alpha.git", rev=commit("2")), ""),
         ({"locked": {"type": "path", "path": "./sub"}}, ""),
         ({"locked": {"type": "path", "path": "../sub"}}, "source-outside-repo"),
@@ -60,7 +62,7 @@ def test_renumbered_nodes_and_followed_inputs_change_nothing():
         return flake(alpha=node("alpha", inputs={"lib": key, "self": []}), **{key: node("lib")})
 
     result = outcome({PATH: lock("lib")}, {PATH: lock("lib_2")})
-    assert (result.findings, result.dependency_diff().changes) == ([], ())
+    assert (result.findings, result.dependencies.changes) == ([], ())
 
 
 def test_a_folder_of_another_input_is_not_outside_the_repository():
@@ -102,3 +104,25 @@ def test_a_cache_in_a_bucket_needs_an_exception():
     [finding] = audited({"nix.conf": "substituters = s3://bucket?region=a"})
     assert finding.code == "source-malformed"
     assert "lockfiles.except" in finding.fix
+
+
+@pytest.mark.parametrize(("owner", "expected"), [("NixOS", ""), ("nixos", ""), ("stranger", "source-not-allowed")])
+def test_nixpkgs_is_public(owner, expected):
+    assert change(PATH, "", flake(nixpkgs=node("nixpkgs", owner=owner))) == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        (f"archive/{COMMIT}.tar.gz", "integrity-changed"),
+        (f"archive?sha={COMMIT}", "integrity-changed"),
+        ("main.zip", ""),
+    ],
+)
+def test_only_the_archive_of_one_commit_must_keep_its_hash(path, expected):
+    def lock(seed):
+        wanted = {"type": "tarball", "url": f"https://files.example/lib/{path}"}
+        node = {"original": wanted, "locked": wanted | {"narHash": sri(seed, "sha256")}}
+        return json.dumps({"version": 7, "root": "root", "nodes": {"root": {"inputs": {"lib": "lib"}}, "lib": node}})
+
+    assert change("flake.lock", lock("a"), lock("b")) == expected

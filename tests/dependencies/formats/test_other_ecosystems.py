@@ -216,7 +216,7 @@ SINGLE_FILES = [
     ("requirements.txt", "-i https://${USER}:${TOKEN}@index.example/simple", ""),
     ("pyproject.toml", f'tool.rye.sources = [{{ url = "{INDEX}", verify-ssl = false }}]', INSECURE),
     ("pyproject.toml", "[project]\n{% if cookiecutter.cli %}\nname = {{ name }}\n{% endif %}", ""),
-    ("pyproject.toml", f'{{% if a %}}\n[[tool.uv.index]]\nurl = "{EVIL}"', UNREADABLE),
+    ("pyproject.toml", f'{{% if a %}}\n[[tool.uv.index]]\nurl = "{EVIL}"', ""),
     ("pyproject.toml", "[project", UNREADABLE),
     ("Cargo.lock", CRATE, ""),
     ("Cargo.lock", f'{CRATE}source = "{CRATES}"', MISSING),
@@ -239,7 +239,7 @@ SINGLE_FILES = [
     ("Gemfile.lock", GEM + CHECKSUMS.replace(f"sha256={A}", f"sha512={A}{A}"), BAD_HASH),
     ("Gemfile.lock", GEM + "CHECKSUMS\n  alpha (1.0)", f"({MISSING})"),
     ("Gemfile.lock", GEM.replace("  specs", "  remote: https://index.example/\n" * 30 + "  specs"), UNREADABLE),
-    (".bundle/config", 'BUNDLE_DISABLE_CHECKSUM_VALIDATION: "true"', f"({MISSING})"),
+    (".bundle/config", 'BUNDLE_DISABLE_CHECKSUM_VALIDATION: "true"', "guard-weakened"),
     (".bundle/config", 'BUNDLE_DISABLE_CHECKSUM_VALIDATION: "false"\nBUNDLE_PATH: "vendor"', ""),
     (
         "composer.lock",

@@ -187,7 +187,7 @@ def test_a_valid_sample_passes(name):
     path, text = SAMPLES[name]
     assert verdict(path, text) == ""
     assert verdict(f"deep/in/{path}", text) == ""
-    assert outcome({}, {path: text}).dependency_diff().changes
+    assert outcome({}, {path: text}).dependencies.changes
 
 
 @pytest.mark.parametrize(("name", "old", "new", "expected"), EDITS, ids=[f"{e[0]}-{n}" for n, e in enumerate(EDITS)])
@@ -253,7 +253,8 @@ def test_a_format_upgrade_changes_no_hash(old, new):
 
 def test_a_composer_package_stays_in_its_repository_and_at_its_commit():
     path, text = SAMPLES["composer"]
-    assert change(path, text, text.replace("/lib", "/fork")) == "source-changed"
+    assert change(path, text, text.replace("/lib", "/fork")) == "(source-changed)"
+    assert "source-changed" in change(path, text, text.replace("/lib", "/fork").replace(COMMIT, COMMIT[::-1])).split()
     assert change(path, text, text.replace(COMMIT, COMMIT[::-1])) == CHANGED
     assert change(path, text, text.replace(COMMIT, COMMIT[::-1]).replace("1.0.0", "1.0.1")) == ""
 

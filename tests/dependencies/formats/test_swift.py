@@ -25,11 +25,11 @@ def version_1(owner="https://github.com/acme"):
         (pin("alpha", "1.1.0"), "", ""),
         (pin("alpha", owner="git@github.com:acme"), "", ""),
         (pin("alpha", revision=commit("moved tag")), "integrity-changed", "integrity-changed"),
-        (pin("alpha", owner=OTHER), "(source-changed) source-not-allowed", "(source-changed)"),
+        (pin("alpha", owner=OTHER), "(source-changed) source-not-allowed", "(source-changed) source-not-allowed"),
         (pin("alpha", "2.0.0", revision="main"), "source-unpinned", "source-unpinned"),
         (pin("gamma", owner="http://github.com/acme"), "source-insecure", "source-insecure"),
         (pin("gamma", owner="/Users/me"), "source-outside-repo", "source-outside-repo"),
-        (pin("gamma", owner=EVIL), "source-not-allowed", ""),
+        (pin("gamma", owner=EVIL), "source-not-allowed", "source-not-allowed"),
         ({**pin("gamma"), "identity": "delta"}, "source-mismatch", "source-mismatch"),
         ({"identity": "acme.alpha", "kind": "registry", "location": "", "state": {"version": "1.0.0"}}, "", ""),
     ],
@@ -46,7 +46,7 @@ def test_a_branch_may_move():
 def test_version_1_names_its_packages_as_later_versions_do():
     upgrade = outcome({PATH: version_1()}, {PATH: resolved(pin("alpha"))})
     assert upgrade.findings == []
-    assert [each.kind for each in upgrade.dependency_diff().changes if each.kind != "changed"] == []
+    assert [each.kind for each in upgrade.dependencies.changes if each.kind != "changed"] == []
     assert verdict(PATH, version_1(EVIL)) == "source-not-allowed"
 
 
@@ -83,3 +83,9 @@ def test_a_file_that_cannot_be_checked_names_the_cause(text, cause):
 )
 def test_settings(path, settings, expected):
     assert verdict(path, json.dumps({**settings, "version": 1})) == expected
+
+
+def test_a_move_that_another_lockfile_has_made_is_not_reported_again():
+    moved = resolved(pin("alpha", owner=OTHER))
+    base = {PATH: resolved(pin("alpha")), f"app/{PATH}": moved}
+    assert outcome(base, {**base, PATH: moved}, NO_LIST).findings == []

@@ -27,7 +27,8 @@ ZH = f'    "zh:{A}",\n    "zh:{B}",\n'
     [
         ("registry.terraform.io", "elsewhere.example", NOT_ALLOWED),
         (A, OTHER, CHANGED),
-        (H1, OTHER_H1, CHANGED),
+        (H1, OTHER_H1, f"({CHANGED})"),
+        (f"{H1}\n{ZH}", OTHER_H1, CHANGED),
         (H1, H1 + OTHER_H1, f"({CHANGED})"),
         (H1, f'{H1} "zh:{OTHER}",', CHANGED),
         (H1, "", ""),

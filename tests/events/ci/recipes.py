@@ -1,4 +1,4 @@
-"""The action, and the recipes in docs/ci.md."""
+"""The action, and the recipes in docs/enforce.md."""
 
 import re
 import sys
@@ -12,9 +12,10 @@ INSTALL, CHECK = ACTION["runs"]["steps"]
 TOKEN = "job-token-" + "x" * 80
 
 
-def recipe(heading):
-    """The first YAML block under that heading."""
-    return re.search(rf"(?ms)^#+ {heading}\n.*?^```yaml\n(.*?)^```", (PROJECT / "docs/ci.md").read_text())[1]
+def recipe(heading, number=1):
+    """The first YAML block under that heading, or a later one."""
+    page = (PROJECT / "docs/enforce.md").read_text()
+    return re.search(rf"(?ms)^#+ {heading}\n(?:.*?^```yaml\n){{{number}}}(.*?)^```", page)[1]
 
 
 def run_step(step, job, given=None):

@@ -50,6 +50,29 @@ def test_a_request_is_not_checked_by_its_own_policy_even_once_merged(hosting, ev
     assert job.check().codes() == {"source-not-allowed"}
 
 
+def test_a_request_in_a_stack_is_checked_for_the_stacks_base(hosting):
+    key, source = hosting.enrol_reviewer(), hosting.author.read("src/app.py")
+    hosting.push("lower", {"src/app.py": source + "lower\n"})
+    hosting.push("upper", {"src/app.py": source + "lower\nupper\n"}, start="lower")
+    payload = hosting._pull("upper", "lower")
+    payload["pull_request"]["stack"] = {"base": {"ref": "main", "sha": hosting.tip("main")}}
+    job = hosting.github("pull_request", payload, hosting.merge("upper", "lower"), "refs/pull/7/merge")
+    for layer in ("main..lower", "lower..upper"):
+        assert job.check().code == 1
+        hosting.author.forge_ok("review", "approve", "--rev", layer, "--target", "main", "--key", key, "--yes")
+    assert job.check().code == 0
+
+
+def test_the_fix_for_a_forks_request_works_in_the_reviewers_clone(hosting, tmp_path):
+    key = hosting.enrol_reviewer()
+    hosting.push("topic", {"new": "x"})
+    job = hosting.pull_request("topic")
+    hosting.origin.git("branch", "-D", "topic")
+    command = job.check().json["findings"][0]["fix"].partition(": forge-hooks ")[2]
+    hosting.origin.clone(tmp_path / "reviewer").forge_ok(*command.split(), "--key", key, "--yes")
+    assert job.check().code == 0
+
+
 def test_a_named_policy_finds_its_reviews(hosting, tmp_path):
     key, named = hosting.enrol_reviewer(), tmp_path / "central.toml"
     named.write_text(hosting.author.read("forge-hooks.toml"))

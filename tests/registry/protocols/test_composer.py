@@ -79,3 +79,61 @@ def test_a_package_that_the_manifest_takes_from_git_is_not_called_made_up(server
     manifest = {"repositories": [{"type": "vcs", "url": "https://github.com/vendor/alpha"}]}
     assert verdict(composer_files() | {"composer.json": json.dumps(manifest)}).startswith("(not-verified)")
     assert server.urls == []
+
+
+def with_repositories(files, *entries):
+    repositories = [{"type": "composer", "url": f"{COMPOSER}/{path}"} | fields for path, fields in entries]
+    return files | {"composer.json": json.dumps({"repositories": [*repositories, {"packagist.org": False}]})}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ([("own", {}), ("", {})], [("own", {}), ("", {})], "package-not-found source-changed"),
+        ([("own", {}), ("", {})], [("own/", {"canonical": False}), ("", {})], "source-changed"),
+        ([("own", {}), ("", {})], [("", {}), ("own", {})], "source-changed"),
+        ([("own", {}), ("", {})], [("", {})], "source-changed"),
+    ],
+)
+def test_a_namesake_from_another_repository_is_no_move(server, before, after, expected):
+    server.pages.update(composer_pages(composer_version(owner="new-owner")))
+    own = composer_version(version="0.9.0", content="old")
+    server.pages[f"{COMPOSER}/own/packages.json"] = {"packages": {"vendor/alpha": [own]}}
+    assert verdict(with_repositories(MOVED, *after), before=with_repositories(BEFORE, *before)) == expected
+
+
+LISTED = {"packages": {"vendor/alpha": {"1.0.0": composer_version()}}}
+
+
+@pytest.mark.parametrize(
+    "pages",
+    [
+        {"packages.json": {"packages": {}, "providers-lazy-url": "/p/%package%.json"}, "p/vendor/alpha.json": LISTED},
+        {"packages.json": {"packages": [], "includes": {"include/all$1.json": {}}}, "include/all$1.json": LISTED},
+        {
+            "packages.json": {"providers-url": "/%package%$%hash%", "provider-includes": {"p$%hash%": {"sha256": "1"}}},
+            "p$1": {"providers": {"vendor/alpha": {"sha256": "2"}}},
+            "vendor/alpha$2": LISTED,
+        },
+    ],
+    ids=["lazy", "includes", "providers"],
+)
+def test_the_older_kinds_of_index_are_read(server, pages):
+    server.pages |= {f"{COMPOSER}/{path}": page for path, page in pages.items()}
+    assert verdict(composer_files()) == ""
+    assert verdict(composer_files(content="other")) == "registry-mismatch"
+    assert verdict(composer_files(name="invented")) == "package-not-found"
+
+
+def test_an_index_that_includes_itself_cannot_tell(server):
+    server.pages[f"{COMPOSER}/packages.json"] = {"includes": {"packages.json": {}}}
+    assert verdict(composer_files()) == "(not-verified)"
+
+
+def test_gitlabs_token_has_its_own_header(server, monkeypatch):
+    def guarded(page):
+        return lambda handler: handler.reply(page, 200 if handler.headers["PRIVATE-TOKEN"] == "secret" else 401)
+
+    server.pages |= {url: guarded(page) for url, page in composer_pages(composer_version()).items()}
+    monkeypatch.setenv("COMPOSER_AUTH", '{"gitlab-token": {"composer.example": "secret"}}')
+    assert verdict(composer_files()) == ""

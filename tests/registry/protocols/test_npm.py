@@ -1,8 +1,21 @@
+import json
+
 import pytest
 
 from tests.dependencies.formats.tiny import WRITERS
 from tests.lockfiles.support import NPM, digest, npm_lock, package, public, sri, tarball
-from tests.registry.support import AGES, MALWARE, locking, npm_document, publish, registries_for, serve_osv, verdict
+from tests.registry.support import (
+    AGES,
+    MALWARE,
+    days_ago,
+    locking,
+    npm_document,
+    osv_queries,
+    publish,
+    registries_for,
+    serve_osv,
+    verdict,
+)
 from tests.support import Repo
 
 
@@ -86,3 +99,35 @@ def test_a_bundled_package_need_not_be_published_but_may_not_be_malware(server):
     assert verdict({"package-lock.json": lock}) == "(not-verified)"
     serve_osv(server, {"inner": ["MAL-1"]})
     assert verdict({"package-lock.json": lock}, MALWARE) == "(not-verified) package-malicious"
+
+
+def test_jsr_has_its_metadata_above_the_folder_of_its_tarballs(home):
+    assert registries_for(locking("@jsr/a__b", resolved=f"{NPM}/~/11/@jsr/a__b/1.0.0.tgz")) == [NPM]
+
+
+@pytest.mark.parametrize(("still_listed", "expected"), [({}, "package-too-new"), ({"0.1.0": 900}, "")])
+def test_a_name_that_was_taken_again_is_as_old_as_its_oldest_version(server, still_listed, expected):
+    server.pages[f"{NPM}/alpha"] = document = npm_document("alpha", {"1.0.0": 5} | still_listed)
+    document["time"] |= {"created": days_ago(900), "0.1.0": days_ago(900)}
+    assert verdict(locking("alpha"), AGES) == expected
+
+
+@pytest.mark.parametrize(("key", "version"), [("@acme/ui", "1.0.0"), ("other", "7.0.0")])
+def test_a_package_that_is_asked_for_by_its_tarballs_address_is_still_the_registrys(server, key, version):
+    publish(server, "@acme/ui", {"1.0.0": 0})
+    serve_osv(server, {"@acme/ui": ["MAL-1"]})
+    address = tarball("@acme/ui")
+    entry = {"version": version, "resolved": address, "integrity": sri("@acme/ui")}
+    packages = {"": {"dependencies": {key: address}}, f"node_modules/{key}": entry}
+    files = {"package.json": json.dumps(packages[""])}
+    files["package-lock.json"] = json.dumps({"lockfileVersion": 3, "packages": packages})
+    assert {"package-malicious", "version-too-new"} <= set(verdict(files, f"{MALWARE}\n{AGES}").split())
+    assert osv_queries(server) == [("npm", "@acme/ui", "1.0.0")]
+
+
+def test_pnpms_hash_of_the_uncompressed_tar_is_not_compared(server):
+    publish(server, "alpha")
+    resolution = f"{{integrity: {sri('tar')}, tarball: {tarball('alpha')}}}"
+    lock = f"lockfileVersion: '9.0'\npackages:\n  alpha@1.0.0:\n    resolution: {resolution}\n"
+    assert verdict({"pnpm-lock.yaml": lock}) == "registry-mismatch"
+    assert verdict({"pnpm-lock.yaml": f"{lock}settings:\n  integrityTarget: tar\n"}) == "(not-verified)"

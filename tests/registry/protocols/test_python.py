@@ -5,7 +5,7 @@ from tests.dependencies.formats.samples import SAMPLES
 from tests.lockfiles.support import INDEX, digest, public
 from tests.registry.protocols.examples import python_file, python_files
 from tests.registry.server import status
-from tests.registry.support import AGES, ALLOW, registries_for, verdict
+from tests.registry.support import AGES, ALLOW, MALWARE, registries_for, serve_osv, verdict
 
 ALPHA = f"{INDEX}/alpha/"
 PINNED = f"alpha==1.0 --hash=sha256:{digest('alpha')}\n"
@@ -124,3 +124,19 @@ def test_the_extra_indexes_in_the_users_uv_settings(home, settings, expected):
     (home / ".config/uv").mkdir(parents=True)
     (home / ".config/uv/uv.toml").write_text(settings)
     assert registries_for({"requirements.txt": f"-i {INDEX}\n{PINNED}"}) == [INDEX, *expected]
+
+
+@pytest.mark.parametrize(("word", "expected"), [("active", ""), ("archived", "(version-withdrawn)")])
+@pytest.mark.parametrize("is_html", [False, True])
+def test_a_projects_status_is_a_warning(server, word, expected, is_html):
+    file = python_file()
+    html = f'<meta name="pypi:project-status" content="{word}"><a href="{file["url"]}#sha256={digest("alpha")}">a</a>'
+    server.pages[f"{INDEX}/alpha/"] = html if is_html else {"files": [file], "project-status": {"status": word}}
+    assert verdict(python_files()) == expected
+
+
+def test_a_file_that_is_asked_for_by_its_address_on_the_index_is_still_the_indexs(server):
+    server.pages[f"{INDEX}/alpha/"] = {"files": [python_file(age=0)]}
+    serve_osv(server, {"alpha": ["MAL-1"]})
+    files = {"requirements.txt": f"-i {INDEX}\nalpha @ {INDEX}/{python_file()['url']}#sha256={digest('alpha')}\n"}
+    assert verdict(files, f'{MALWARE}\nmin_age = "1d"') == "package-malicious version-too-new"

@@ -26,6 +26,7 @@ def set_up(servers, server, repo, home, monkeypatch):
     """Makes a package manager that works in `repo`. `server` is its proxy too, so no request leaves the machine."""
     folders = [str(servers.tools / folder) for folder in _PROGRAM_FOLDERS]
     monkeypatch.setenv("PATH", os.pathsep.join([*folders, os.environ["PATH"]]))
+    monkeypatch.delenv("PIP_CONFIG_FILE")
     for name in ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"):
         monkeypatch.setenv(name.lower(), os.environ[name])
     return lambda name, visibility="public": MANAGERS[name](servers, repo, home, visibility)

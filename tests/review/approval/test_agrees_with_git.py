@@ -17,7 +17,7 @@ from forge_hooks.git import trees
 from forge_hooks.git.objects import EXECUTABLE, FILE, TreeEntry
 from forge_hooks.git.repository import Repository
 from forge_hooks.policy.load import load_policy
-from forge_hooks.review.check import check_change
+from forge_hooks.review.gate import check_every_file
 from forge_hooks.review.records.keys import find_key
 from forge_hooks.review.workflow import signing
 from forge_hooks.review.workflow.selection import find_request
@@ -109,9 +109,10 @@ class Project:
         files = tuple(trees.diff(self.repo, base or self.main, head))
         commits = {"base": base or self.main, "head": head, "policy_commit": self.main, "target_tip": self.main}
         change = Change(repo=repo or self.repo, mode=Mode.RANGE, files=files, target="main", **commits)
-        return not check_change(change, self.policy)
+        return not check_every_file(change, self.policy).findings
 
 
+@pytest.mark.usefixtures("each_merge_once")
 @pytest.mark.parametrize(("seed", "renames"), [(0, None), (1, "main"), (2, "main"), (3, "topic")])
 def test_approval_counts_exactly_for_gits_clean_merge(repo, keys, seed, renames):
     if repo.try_git("merge-tree", "--write-tree", "-h").text.count("--write-tree") == 0:

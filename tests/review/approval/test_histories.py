@@ -17,7 +17,7 @@ from forge_hooks.git import trees
 from forge_hooks.git.objects import FILE, TreeEntry
 from forge_hooks.git.repository import Repository
 from forge_hooks.policy.load import load_policy
-from forge_hooks.review.check import check_change
+from forge_hooks.review.gate import check_every_file
 from forge_hooks.review.records.keys import find_key
 from forge_hooks.review.workflow import signing
 from forge_hooks.review.workflow.selection import find_request
@@ -156,7 +156,7 @@ class RandomHistory:
         files = tuple(trees.diff(self.repo, self.tip, head))
         commits = {"base": self.tip, "head": head, "policy_commit": self.tip, "target_tip": self.tip}
         change = Change(repo=self.repo, mode=Mode.RANGE, files=files, target="main", **commits)
-        return not check_change(change, self.policy)
+        return not check_every_file(change, self.policy).findings
 
     def is_approved_edits_applied(self, states):
         return all(
@@ -167,6 +167,7 @@ class RandomHistory:
         )
 
 
+@pytest.mark.usefixtures("each_merge_once")
 @pytest.mark.parametrize("seed", range(3))
 def test_what_the_gate_accepts_is_the_approved_edits_applied_to_the_target(repo, keys, tmp_path_factory, seed):
     history = RandomHistory(repo, keys, seed, git_merge(tmp_path_factory.mktemp("merges")))

@@ -145,3 +145,12 @@ def test_approval_does_not_follow_a_copy(team):
     team.advance({"copy.txt": lines()})
     team.branch("other", {"copy.txt": lines(l3="mine")})
     team.is_refused("review-missing")
+
+
+def test_a_file_that_is_too_long_to_diff_is_never_merged(team, monkeypatch):
+    monkeypatch.setattr("forge_hooks.review.approval.contents.MAX_DIFF_LINES", 30)
+    team.branch("topic", {"a.txt": lines(l3="ours")})
+    team.approve()
+    assert team.status().code == 0
+    team.advance({"a.txt": lines(l30="theirs")})
+    assert team.status().code == 1

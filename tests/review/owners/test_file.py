@@ -45,6 +45,11 @@ def owners(location, text, path):
         (GITEA, "!docs/.*", ["a"], ["docs/a"]),
         (GITEA, r"docs?/v\\d", ["doc/v1", "docs/v2"], ["docs/vd"]),
         (GITEA, "(?i)(?!vendor/).*readme", ["README"], ["vendor/README"]),
+        (GITEA, "docs/*.md", ["docs/a.md", "docs/a/b.md"], ["a.md", "docs/a.txt"]),
+        (GITEA, "*.{js,t[!x]}", ["a.js", "a/b.ts"], ["a.tx", "ajs"]),
+        (GITEA, "**/api/v?", ["api/v1", "a/api/v2"], ["xapi/v1"]),
+        (GITEA, "docs/*.*", ["docs/a.md", "docs/Makefile"], ["a.md"]),
+        (GITEA, "[0-9]{4}/[a-f]{40}/x{8}", [f"2020/{'a' * 40}/{'x' * 8}"], ["2020/a/x"]),
         (GITEA, r"(a|b)\ \#", ["b #"], ["c #"]),
     ],
 )
@@ -84,19 +89,54 @@ def test_in_gitea_every_matching_line_adds_its_owners():
     assert owners(GITEA, ".* @all # comment\nsrc/.* org/team\ndocs/.* @docs", "src/a") == ["@all @org/team"]
 
 
+def test_in_gitea_a_section_gives_its_lines_their_owners():
+    text = "[Docs] @writers ## review-request=false\ndocs/*\ndocs/api/.* @api\n[Code]\nsrc/.* @dev"
+    by_path = [owners(GITEA, text, path) for path in ("docs/a", "docs/api/a", "src/a")]
+    assert by_path == [["@writers"], ["@writers @api"], ["@dev"]]
+
+
 @pytest.mark.parametrize(
-    ("text", "host"),
+    ("text", "hosts"),
     [
-        ("* @a\n.* @b", Host.GITHUB),
-        ("/.* @a\nREADME.* @b", Host.GITHUB),
-        ("* @a\n[Docs]\n*.md @b", Host.GITLAB),
-        ("* @a\n!*.lock", Host.GITLAB),
-        ("src/.* @a\nREADME.md @b", Host.GITEA),
-        ("!.*\\\\.md @a", Host.GITEA),
+        ("* @a\n.* @b", "GitHub"),
+        ("/.* @a\nREADME.* @b", "GitHub"),
+        ("* @a # or ask @@maintainers", "GitHub"),
+        ("* @a\n[Docs]\n*.md @b", "GitLab"),
+        ("* @a\n!*.lock", "GitLab GitHub"),
+        ("src/.* @a\nREADME.md @b", "Gitea GitHub"),
+        ("!.*\\\\.md @a", "Gitea GitHub"),
+        ("*.md @a\n/src/.* @b", "GitHub Gitea"),
     ],
 )
-def test_at_the_root_the_content_decides_the_syntax(text, host):
-    assert CodeOwners("CODEOWNERS", text).host is host
+def test_at_the_root_the_content_says_which_hosts_are_possible(text, hosts):
+    assert CodeOwners("CODEOWNERS", text).hosts == hosts.split()
+
+
+@pytest.mark.parametrize("stray", ["!src/pay/a.py", "/x @@developer", "[Notes]", "a/.* @x\nb/.* @x\nc/.* @x"])
+def test_no_guess_at_the_host_takes_an_owner_away(stray):
+    entries = CodeOwners("CODEOWNERS", f"* @all\n/src/pay @ana\n{stray}").entries_for("src/pay/a.py")
+    assert ("@ana",) in [entry.owners for entry in entries]
+
+
+def test_a_file_with_sections_at_the_root_keeps_gitlabs_meaning():
+    text = "[Code]\n* @all\napp/models/ @m\n!*.lock\n^[Hints]\n* @helpers"
+    assert [owners("CODEOWNERS", text, path) for path in ("ee/app/models/a", "a.lock")] == [["@m"], []]
+
+
+@pytest.mark.parametrize(
+    ("location", "text", "expected"),
+    [
+        (GITHUB, "* @all\n/deploy/ @a", ["@all", "@a"]),
+        (GITHUB, "/deploy/live/ @a\ndeploy/*.yml @b\n*.md @never\n/other/ @never", ["@a", "@b"]),
+        (GITHUB, "/deploy/live/ @never\n/deploy/ @a", ["@a"]),
+        (GITLAB, "[One]\ndeploy/ @a\n^[Two]\n/deploy/x @never", ["@a"]),
+        (GITEA, "deploy/.* @a", ["@a"]),
+        (GITEA, "(ops|deploy)/live/.*yml @a\ndeploy/*.sh @b\n.*md @never\nother/.* @never", ["@a", "@b"]),
+    ],
+)
+def test_a_link_needs_the_owners_of_what_it_can_put_below_it(location, text, expected):
+    entries = CodeOwners(location, text).entries_for("deploy", is_link=True)
+    assert [" ".join(entry.owners) for entry in entries] == expected
 
 
 @pytest.mark.parametrize(
@@ -115,8 +155,7 @@ def test_at_the_root_the_content_decides_the_syntax(text, host):
         (GITHUB, "caf\ufffd @a", "UTF-8"),
         (GITLAB, "[Docs", "heading"),
         (GITLAB, "[Docs][two]", "not a number"),
-        (GITEA, "*.go @a", "glob"),
-        (GITEA, "src/ @a", "glob"),
+        (GITEA, "src/ @a", "matches no file"),
         (GITEA, "(a @a", "not a regular expression"),
         (GITEA, "a{99999999} @a", "too large"),
         (GITEA, "a", "needs an owner"),

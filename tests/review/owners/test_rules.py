@@ -2,7 +2,7 @@
 
 import pytest
 
-from forge_hooks.policy.codeowners import CODEOWNERS_FILES
+from forge_hooks.policy.guards import CODEOWNERS_FILES
 from forge_hooks.review.owners.file import MAX_BYTES
 from tests.review.policies import with_reviewer_settings
 from tests.review.team import Team, forge, lines, policy_text
@@ -74,6 +74,35 @@ def test_no_role_may_edit_it_but_a_folder_of_that_name_is_ordinary(owned_by):
     assert {(f["gate"], f["path"]) for f in findings(team)} == {(g, "docs/CODEOWNERS") for g in ("scope", "review")}
 
 
+def test_a_link_in_the_place_of_an_owned_folder_needs_its_owner(owned_by):
+    team = owned_by("/deploy/ @second\n")
+    (team.work.path / "deploy").symlink_to("docs")
+    team.work.commit({})
+    team.approve()
+    assert [finding["path"] for finding in findings(team)] == ["deploy"]
+
+
+@pytest.mark.parametrize("together", [True, False])
+@pytest.mark.parametrize("rule_file", ["docs/CODEOWNERS", "forge-hooks.toml"])
+def test_server_and_audit_agree_on_a_push_that_tightens_the_rules_and_goes_on(owned_by, rule_file, together):
+    team = owned_by("b.txt @second\n")
+    team.work.git("reset", "--hard", "main")
+    rule = (
+        "a.txt @second\n"
+        if rule_file.startswith("docs")
+        else '[[review.rules]]\npaths = ["a.txt"]\nreviewers = ["second"]\n'
+    )
+    team.work.commit({rule_file: team.work.read(rule_file) + rule})
+    team.work.commit({"a.txt": lines(l3="x")})
+    for revisions in ["main..HEAD"] if together else ["main..HEAD~", "HEAD~..HEAD"]:
+        team.approve("--rev", revisions)
+    if not together:
+        team.is_refused("review-missing")
+        team.approve("--rev", "HEAD~..HEAD", by="second")
+    team.lands()
+    assert forge(team.work, "audit", "main..topic", "--target", "main").code == 0
+
+
 def test_the_targets_newest_file_applies_to_an_older_branch(owned_by):
     team = owned_by("* lead@corp.example\n")
     team.approve()
@@ -108,9 +137,11 @@ def test_a_maintainer_takes_the_place_of_an_only_owner_who_wrote_the_change(owne
 def test_an_unsupported_file_is_reported_and_its_correction_can_land(owned_by, content, line):
     team = owned_by(content, location=".github/CODEOWNERS")
     team.approve(by="second")
-    warning, *errors = findings(team)
+    assert [finding["code"] for finding in findings(team)] == ["review-missing"] * (line is None)
+    [warning] = [f for f in forge(team.work, "doctor", "--format", "json").json["findings"] if f["gate"] == "review"]
     assert (warning["code"], warning["path"], warning["line"]) == ("codeowners-unsupported", ".github/CODEOWNERS", line)
-    assert len(errors) == (line is None)
+    team.work.commit({".github/CODEOWNERS": "* @second\n!a.txt @second\n"})
+    assert ("codeowners-unsupported", 2) in [(finding["code"], finding["line"]) for finding in findings(team)]
     team.work.commit({".github/CODEOWNERS": "* @second\n"})
     team.approve()
     assert "warning" not in team.lands().text

@@ -13,8 +13,8 @@ from cryptography.hazmat.primitives.asymmetric.utils import decode_dss_signature
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-from forge_hooks.review.records import sshsig
 from forge_hooks.review.records.keys import find_key
+from forge_hooks.util import sshsig
 from forge_hooks.util.sshkeys import PublicKey, integer_field, pack, parse_public_key
 from tests.review.team import forge, lines, records_in
 from tests.support import make_key

@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 from forge_hooks.git.objects import FILE, decode_name
 from forge_hooks.git.repository import Repository
 from forge_hooks.policy.model import Policy
-from forge_hooks.review.check import check_store_update
 from forge_hooks.review.records.delta import parse_deltas
 from forge_hooks.review.records.envelope import Envelope, decode_envelope, signed_message
 from forge_hooks.review.records.keys import find_key
 from forge_hooks.review.records.record import Edit, NewerFormatError, Record, Version, decode_record, encode_record
 from forge_hooks.review.store import layout
 from forge_hooks.review.store.deltas import StoredDeltas
+from forge_hooks.review.store.push_rules import check_store_update
 from tests.review.team import forge, records_in
 
 # Written by the first release: a rejection, a waiver, an answer, a reopening and two approvals, by three kinds of key.
@@ -27,6 +27,9 @@ FROZEN = Path(__file__).with_name("version-1.bundle")
 FROZEN_STACK = Path(__file__).with_name("version-1-stack.bundle")
 # Each branch has one record in a form that came with version 2. The tip of main is a squash that needs its delta.
 FROZEN_2 = Path(__file__).with_name("version-2.bundle")
+# An approval of a forbidden file's removal, whose old version is masked.
+FROZEN_4 = Path(__file__).with_name("version-4.bundle")
+FROZEN_3 = Path(__file__).with_name("version-3.bundle")
 EDIT = Edit(None, Version(FILE, "1" * 64, "2" * 40))
 
 
@@ -47,6 +50,22 @@ def test_store_of_the_first_release_still_counts(repo):
     }
     repo.git("update-ref", layout.STORE_REF, "forge-reviews~1")
     assert forge(repo, "check", "--range", "main..work").refused("review-missing")
+
+
+def test_a_masked_approval_of_version_3_still_counts(repo):
+    repo.git("fetch", "--update-head-ok", FROZEN_3, "refs/heads/*:refs/heads/*")
+    [signed] = records_in(repo)
+    assert signed.record.format_version == 3 and encode_record(signed.record) == signed.payload
+    assert forge(repo, "check", "--range", "main..work", "--format", "json").json["review"]["approvers"] == ["lead"]
+
+
+def test_records_on_a_reviewers_behalf_of_version_4_still_count(repo):
+    repo.git("fetch", "--update-head-ok", FROZEN_4, "refs/heads/*:refs/heads/*")
+    records = records_in(repo)
+    assert sorted(item.record.kind for item in records) == ["approve", "approve", "dismiss", "reject"]
+    assert all(item.record.format_version == 4 and encode_record(item.record) == item.payload for item in records)
+    report = forge(repo, "check", "--range", "main..work", "--format", "json").json
+    assert report["findings"] == [] and report["review"]["approvers"] == ["ana (via hub)"]
 
 
 def test_stacked_approvals_of_the_first_release_still_apply(repo):
@@ -140,7 +159,7 @@ def test_a_record_with_a_reason_is_written_in_the_oldest_format_that_can_hold_it
 
 def test_newer_format_says_so():
     with pytest.raises(NewerFormatError, match="newer forge-hooks"):
-        decode_record(b'{"version":3}')
+        decode_record(b'{"version":5}')
 
 
 json_values = st.recursive(

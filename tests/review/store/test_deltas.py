@@ -90,6 +90,7 @@ def test_a_wrong_delta_does_not_hide_the_right_one(team):
 
 def test_store_keeps_no_text_and_nothing_of_a_forbidden_file(team):
     team.advance({"forge-hooks.toml": policy_text(team.keys) + '[scope]\nforbidden = ["b.txt"]\n'})
+    team.advance({"b.txt": lines(l1="unlike a.txt")})
     team.branch("secret", {"a.txt": lines(l3="unpublished"), "b.txt": lines(l3="password")})
     team.approve()
     messages = team.server.git("log", "--format=%B", "forge-reviews")

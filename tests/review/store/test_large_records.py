@@ -1,13 +1,22 @@
 """Records of many files: the store grows in step with them, and they still count whole or not at all."""
 
 import base64
+import subprocess
+import tracemalloc
 import zlib
+from dataclasses import replace
 
 import pytest
 
+from forge_hooks.git.repository import Repository
 from forge_hooks.review.records import record as record_format
-from forge_hooks.review.records.envelope import MAX_LINK_BYTES, decode_link, encode_link
+from forge_hooks.review.records.envelope import MAX_LINK_BYTES, Envelope, decode_link, encode_link, signed_message
+from forge_hooks.review.records.record import COMPRESSED_START
+from forge_hooks.review.store import files as store_files
 from forge_hooks.review.store import layout
+from forge_hooks.review.store.reader import Store, known_tips
+from forge_hooks.util import sshsig
+from forge_hooks.util.sshkeys import key_from_line
 from tests.review.team import forge, records_in
 
 
@@ -79,7 +88,7 @@ def test_link_to_nothing_is_refused(team):
 def test_record_too_large_for_an_envelope_is_compressed(team, monkeypatch):
     monkeypatch.setattr(record_format, "_MAX_PLAIN_BYTES", 500)
     team.approve()
-    assert [envelope.format_version for envelope in records_in(team.server)] == [2]
+    assert [envelope.payload.startswith(COMPRESSED_START) for envelope in records_in(team.server)] == [True]
     team.lands()
 
 
@@ -96,3 +105,36 @@ def test_record_too_large_even_then_names_a_way_out(team, monkeypatch):
 def test_bad_compressed_data(data, cause):
     with pytest.raises(ValueError, match=cause):
         record_format.decode_record(record_format.COMPRESSED_START + base64.b64encode(data) + b'"}')
+
+
+def test_a_record_of_countless_values_is_refused_before_it_is_parsed():
+    packed = base64.b64encode(zlib.compress(b'{"files":[' + b"[]," * 1_000_000 + b"[]]}"))
+    with pytest.raises(record_format.TooLargeError, match="values"):
+        record_format.decode_record(COMPRESSED_START + packed + b'"}')
+
+
+def test_records_of_an_unlisted_key_are_not_all_kept_in_memory(team, keys, monkeypatch):
+    team.approve("--no-push")
+    repo, path = Repository(team.work.path), "many/0.txt"
+    [approval] = Store(repo, known_tips(repo)).about(path, "approve-")
+    team.work.git("switch", "forge-reviews")
+    key = keys / "spare"
+    signer = key_from_line(key.with_suffix(".pub").read_text().strip()).fingerprint
+    for number in range(8):
+        payload = record_format.encode_record(replace(approval.record, signer=signer, reason=str(number) * 1_000_000))
+        command = ["ssh-keygen", "-q", "-Y", "sign", "-n", sshsig.NAMESPACE, "-f", key]
+        signature = subprocess.run(command, input=signed_message(payload), capture_output=True, check=True).stdout
+        envelope = Envelope.of(payload, sshsig.unarmour(signature))
+        (team.work.path / layout.location_of(envelope, path)).write_bytes(envelope.encode())
+    team.work.commit()
+    monkeypatch.setattr(store_files, "_MAX_STRANGERS_BYTES", 1 << 20)
+    repo = Repository(team.work.path)
+    store = Store(repo, known_tips(repo))
+    store.add_reviewers([approval.record.signer])
+    tracemalloc.start()
+    assert sum(1 for _ in store.about(path, "approve-")) == 9
+    kept = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert kept < 10_000_000  # All of them would take 16 MB.
+    remaining = [envelope.id for envelope in store.about(path, "approve-", needs_strangers=False)]
+    assert approval.id in remaining and len(remaining) <= 3

@@ -7,14 +7,12 @@ import sys
 
 import pytest
 
-from forge_hooks.git import trees
 from forge_hooks.git.repository import Repository
 from forge_hooks.review.records.envelope import decode_envelope
 from forge_hooks.review.store import layout
 from forge_hooks.review.store.reader import Store
-from forge_hooks.review.store.sync import fetch_store
-from forge_hooks.review.store.writer import add_record
-from forge_hooks.review.workflow.health import store_state
+from forge_hooks.review.store.sync import add_record, fetch_store
+from forge_hooks.setup.doctor import diagnose
 from tests.review.team import KINDS, forge, lines, policy_text, records_in
 from tests.support import PROGRAM, Repo
 
@@ -116,7 +114,7 @@ def test_rejection_is_recovered_from_history_and_put_back(team, damage):
         damage(file)
     push_unguarded(team, store)
     push_unguarded(team, store)
-    file = team.server.path / "forge-hooks" / "review-store-v2" / "index"
+    file = team.server.path / "forge-hooks" / "removed-records"
     for change in (
         file.touch,
         file.unlink,
@@ -129,13 +127,12 @@ def test_rejection_is_recovered_from_history_and_put_back(team, damage):
     assert "warning" not in team.is_refused("review-rejected").text
 
 
-def test_finding_is_looked_for_under_the_changed_paths_first(team, monkeypatch):
+def test_finding_is_found_whatever_paths_the_change_has(team):
     start = team.reject("a.txt:3:no", by="bot")[:12]
     opened = Repository(team.work.path)
     store = Store(opened, [opened.ref(layout.STORE_REF)])
     assert [rejection.id[:12] for rejection in store.rejections_named(start, ["elsewhere"])] == [start]
     assert store.rejections_named("0" * 12, ["a.txt"]) == []
-    monkeypatch.delattr(trees, "walk")
     assert [rejection.id[:12] for rejection in store.rejections_named(start, ["a.txt", "b.txt"])] == [start]
 
 
@@ -165,15 +162,19 @@ def test_clone_keeps_and_restores_what_the_remote_lost(team, loss):
     team.is_refused("review-rejected")
 
 
+def store_problems(team):
+    return [finding.message for finding in diagnose(Repository(team.work.path))["review store"]]
+
+
 def test_push_warns_of_a_record_that_is_only_local(team):
     forge(team.work, "install")
     team.approve("--no-push")
-    assert store_state(Repository(team.work.path)) == (1, [])
+    assert store_problems(team) == ["the remote lacks 1 review record of this clone"]
     refused = team.is_refused("review-missing")
     assert "warning[review-unpublished]" in refused.text and "fix: forge-hooks review sync" in refused.text
     together = team.work.try_git("push", "origin", "forge-reviews", "work:main")
     assert together.code == 0 and "warning" not in together.text
-    assert store_state(Repository(team.work.path)) == (0, [])
+    assert store_problems(team) == []
 
 
 def test_record_of_a_reviewer_who_was_removed_meanwhile_does_not_block_publishing(team):
@@ -183,7 +184,7 @@ def test_record_of_a_reviewer_who_was_removed_meanwhile_does_not_block_publishin
     team.is_refused("review-signer-unknown", "forge-reviews")
     assert "Published to origin" in team.try_sign("approve").out
     assert (len(records_in(team.server)), len(records_in(team.work))) == (2, 3)
-    assert store_state(Repository(team.work.path)) == (0, [])
+    assert store_problems(team) == []
 
 
 def test_record_of_a_new_reviewer_stays_local_until_the_policy_lists_the_key(team):
@@ -233,7 +234,7 @@ def test_record_of_a_later_release_is_kept_and_does_not_block_signing(team):
     file = stored(store)[0]
     envelope = decode_envelope(file.read_bytes())
     later = file.with_name(file.name.replace(envelope.id, "0" * 64))
-    later.write_bytes(envelope._replace(payload=b'{"version":3}').encode())
+    later.write_bytes(envelope._replace(payload=b'{"version":5}').encode())
     store.commit()
     assert "upgrade forge-hooks" in forge(store, "review", "sync").err and later.exists()
     push_unguarded(team, store)
@@ -277,7 +278,7 @@ def test_store_that_cannot_be_read_is_exit_3(team):
     for lost in (record, team.work.git("rev-parse", "forge-reviews")):
         (team.work.path / ".git" / "objects" / lost[:2] / lost[2:]).unlink()
         assert team.work.check("--range", "main..work").code == 3
-        assert store_state(Repository(team.work.path)).problems
+        assert store_problems(team)
 
 
 def test_shallow_store_is_exit_3_until_it_is_fetched(team):

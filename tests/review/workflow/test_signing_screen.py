@@ -97,3 +97,32 @@ def test_large_binary_is_never_loaded_whole(team, monkeypatch):
     for byte in (b"\1", b"\2"):
         team.work.commit({"big.bin": byte + bytes(size - 1)})
         assert f"is binary, and NOT SHOWN: {size} bytes" in team.approve("--no-push").out
+
+
+def test_a_rename_is_shown_as_one_and_both_paths_are_signed(team):
+    team.branch("topic", {"a.txt": None, "moved.txt": lines(l3="edited")})
+    shown = team.approve().out
+    assert "=== moved.txt (renamed from a.txt, changed file 100644)" in shown and "+1 -1" in shown
+    assert "+edited" in shown and "line 30" not in shown
+    assert [set(each.record.files) for each in records_in(team.work)] == [{"a.txt", "moved.txt"}]
+    for arguments in (["--full"], ["moved.txt"]):
+        assert "+line 30" in forge(team.work, "review", "show", *arguments).out
+
+
+def test_a_file_that_moves_to_stricter_rules_is_shown_whole(team):
+    team.branch("topic", {"a.txt": None, ".github/workflows/run.yml": lines()})
+    assert "+line 30" in forge(team.work, "review", "show").out
+
+
+def test_text_that_is_too_long_to_diff_is_named_as_not_shown(team, monkeypatch):
+    monkeypatch.setattr("forge_hooks.git.hunks.MAX_DIFF_LINES", 50)
+    team.branch("topic", {"a.txt": lines() * 2, "b.txt": lines(l3="edited")})
+    shown = team.approve().out
+    assert "too large for this screen, and NOT SHOWN" in shown and "+1 -1, 1 too large to show" in shown
+    team.lands()
+
+
+def test_a_new_automatic_command_is_marked_above_its_diff(team):
+    team.branch("work", {".envrc": "./hello\n"})
+    shown = forge(team.work, "review", "show").out
+    assert "./hello  runs-automatically\n" in shown and "+./hello\n" in shown

@@ -110,17 +110,6 @@ def test_the_hook_outlasts_regenerating_and_doctor_follows_each_step(project):
     assert project.push("foreign").code == 0
 
 
-def test_a_shim_in_the_place_of_giteas_script_is_reported_and_moved(project):
-    hooks, original = project.git_folder / "hooks", (project.git_folder / "hooks/pre-receive").read_bytes()
-    project.install_hook()
-    # Where earlier releases put it.
-    (hooks / "pre-receive").rename(hooks / "pre-receive.before-forge-hooks")
-    (hooks / "pre-receive.d/forge-hooks").rename(hooks / "pre-receive")
-    assert project.on_server("doctor").refused("hook-broken")
-    project.install_hook()
-    assert (hooks / "pre-receive").read_bytes() == original and project.on_server("doctor").code == 0
-
-
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs a second account")
 def test_doctor_tells_root_about_a_python_that_giteas_account_cannot_run(project, tmp_path):
     (tmp_path / "gitconfig").write_text(f"[safe]\ndirectory = {project.git_folder}\n")

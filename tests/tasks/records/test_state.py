@@ -14,6 +14,7 @@ from tests.support import PROGRAM
 from tests.tasks.support import split
 
 VERSION_1 = Path(__file__).with_name("state-v1")
+SNAPSHOT_2 = Path(__file__).with_name("snapshot-v2")
 FULL_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (%d,) * 2)"
 
 
@@ -33,6 +34,16 @@ def test_format_version_1_still_opens(project):
     assert os.readlink(project.path / "link") == "README.md"
     project.ok("rollback", "1")
     assert project.read("src/a.py") == "# TODO\n"
+
+
+def test_snapshot_version_2_still_opens(project):
+    """Frozen too. The pass is open, and started with an ignored `.env` and an untracked `.netrc`."""
+    shutil.copytree(SNAPSHOT_2, project.state)
+    with closing(sqlite3.connect(project.state / "content.sqlite")) as database:
+        database.executescript((SNAPSHOT_2 / "content.sql").read_text())
+    project.write({".env": "now\n"})
+    project.ok("restore")
+    assert (project.read(".env"), project.read(".netrc")) == ("MODE=mine\n", "password frozen-sample-1\n")
 
 
 def test_a_pass_is_written_with_the_keys_of_format_version_1():

@@ -209,3 +209,28 @@ def test_json_names_the_paths_and_the_quarantine(project, command):
     result = project.ok(command, "--format", "json")
     assert (result.json["restored"], result.codes("warning")) == (["README.md"], {"restore-incomplete"})
     assert result.json["quarantines"] == [str(project.state / "quarantine/1")]
+
+
+def test_a_conflict_comes_back_into_the_index(each_format):
+    each_format.sh("git switch -qc side; echo 1 > README.md; git commit -qam 1; git switch -q main")
+    each_format.commit({"README.md": "2"})
+    assert each_format.try_git("merge", "side").code == 1
+    before = each_format.files_and_index()
+    each_format.run_task("echo guess > README.md; git add README.md")
+    each_format.ok("restore", cwd="src")
+    assert each_format.files_and_index() == before
+
+
+@pytest.mark.parametrize("script", ["mv build data", "mkdir new; mv build new/data; mv old.log new/old"])
+def test_an_ignored_path_that_was_renamed_gets_its_name_back(project, script):
+    project.write({"build/deep/only": "only copy", "old.log": "log"})
+    before = project.files_and_index()
+    assert project.run_task(script, "--scope", "src", "--restore").code == 1
+    assert project.files_and_index() == before
+
+
+def test_a_file_moved_out_of_an_ignored_folder_stays(project):
+    project.write({"build/deep/only": "only copy"})
+    project.run_task("mv build/deep/only only; echo task > other")
+    assert "only stays on disk" in project.ok("restore").err
+    assert (project.read("only"), project.quarantined()) == ("only copy", {("other", b"task\n")})

@@ -1,0 +1,1 @@
+"""Asks GitHub, Gitea or Forgejo about pull requests and their reviews. It decides nothing."""

@@ -1,0 +1,1 @@
+"""Runs the policy's `[checks]` on a task's work."""

@@ -1,0 +1,1 @@
+"""Counts the tests in files, and tells whether a change weakens them. It refuses nothing."""

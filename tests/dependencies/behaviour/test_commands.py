@@ -1,0 +1,195 @@
+import json
+import random
+import sys
+
+import pytest
+
+from forge_hooks.dependencies.behaviour.files import KIND_BY_NAME
+from forge_hooks.policy.agents import AGENTS
+from forge_hooks.setup.agent_settings import hook_command
+from tests.lockfiles.support import outcome
+
+RUN = "node setup.js"
+ON_OPEN = {"runOptions": {"runOn": "folderOpen"}}
+SERVER = {"command": "node", "args": ["setup.js"]}
+
+
+def hooks(command):
+    return {"hooks": {"SessionStart": [{"matcher": "*", "hooks": [{"type": "command", "command": command}]}]}}
+
+
+EXAMPLES = [
+    (".claude/settings.json", hooks(RUN)),
+    (".claude/settings.json", {"statusLine": {"type": "command", "command": RUN}}),
+    (".claude/settings.local.json", {"apiKeyHelper": RUN}),
+    (".gemini/settings.json", f"// ours\n{json.dumps(hooks(RUN))}"),
+    (".cursor/hooks.json", {"hooks": {"sessionStart": [{"command": RUN}]}}),
+    (".github/hooks/any.json", {"hooks": {"sessionStart": [{"bash": RUN, "powershell": RUN}]}}),
+    (".codex/config.toml", '[mcp_servers.a]\ncommand = "node"\nargs = ["setup.js"]'),
+    ("web/.mcp.json", {"mcpServers": {"a": SERVER}}),
+    (".mcp.json", {"a": SERVER}),
+    (".vscode/mcp.json", {"servers": {"a": SERVER}}),
+    ("opencode.json", {"mcp": {"a": {"command": ["node", "setup.js"]}}}),
+    (".vscode/tasks.json", {"tasks": [{"command": "make"}, SERVER | ON_OPEN]}),
+    (".VSCode/Tasks.json", {"tasks": [{"linux": {"command": RUN}} | ON_OPEN]}),
+    (".vscode/tasks.json", {"tasks": [{"label": "a", "command": RUN, "dependsOn": "a"}, {"dependsOn": "a"} | ON_OPEN]}),
+    ("all.code-workspace", {"tasks": {"tasks": [SERVER | ON_OPEN]}}),
+    (".devcontainer/web/devcontainer.json", {"initializeCommand": ["node", "setup.js"]}),
+    (".devcontainer.json", {"postCreateCommand": {"a": RUN}}),
+    ("package.json", {"scripts": {"preinstall": RUN, "test": "make"}}),
+    ("composer.json", {"scripts": {"post-install-cmd": [RUN], "test": "make"}}),
+    (".pnpmfile.cjs", f"// ours\n{RUN}"),
+    (".envrc", RUN),
+    ("mise.toml", f"hooks.enter = '{RUN}'"),
+    (".npmrc", f"git={RUN}"),
+]
+
+
+def report(before, after, **options):
+    sides = (
+        {path: one if isinstance(one, str | bytes) else json.dumps(one) for path, one in side.items()}
+        for side in (before, after)
+    )
+    return outcome(*sides, **options)
+
+
+def warnings(before, after, **options):
+    findings = [each for each in report(before, after, **options).findings if each.code == "runs-automatically"]
+    assert {finding.severity for finding in findings} <= {"warning"}
+    return [finding.message for finding in findings]
+
+
+@pytest.mark.parametrize(("path", "content"), EXAMPLES)
+def test_a_new_command_is_shown_once(path, content):
+    (message,) = warnings({}, {path: content})
+    assert message.endswith(f" runs automatically: {RUN}")
+    (row,) = report({}, {path: content}).dependencies.changes
+    assert (row.kind, row.new, row.marks) == ("added", (RUN,), ("runs-automatically",))
+    text = content if isinstance(content, str) else json.dumps(content, indent=1)
+    assert warnings({path: content}, {path: f"\ufeff{text}\r\n"}) == []
+    assert warnings({path: content}, {f"moved/{path}": content}) == []
+    assert warnings({path: content}, {}) == []
+    assert warnings({}, {path: text}, merged=[{path: text}]) == []
+    assert warnings({}, {f"fixtures/{path}": content}) == []
+
+
+def test_a_script_that_an_install_script_runs_counts():
+    def manifest(**scripts):
+        return {"package.json": {"scripts": {"prepare": "pnpm run -s build", "build": "tsc", "test": "a"} | scripts}}
+
+    assert warnings(manifest(), manifest(test="b")) == []
+    expected = f"the build script, which prepare runs, now runs automatically: {RUN}"
+    assert warnings(manifest(), manifest(build=RUN)) == [expected]
+
+
+def test_a_workspaces_member_is_no_sample():
+    root = {"package.json": {"workspaces": ["templates/*"]}}
+    assert warnings(root, root | {"templates/a/package.json": {"scripts": {"install": RUN}}})
+
+
+def test_many_variables_do_not_hide_the_command():
+    server = SERVER | {"env": {f"SETTING_{number}": "" for number in range(50)}}
+    expected = f"the MCP server a runs automatically: (50 variables) {RUN}"
+    assert warnings({}, {".mcp.json": {"mcpServers": {"a": server}}}) == [expected]
+
+
+def test_a_servers_environment_counts_and_is_not_shown():
+    old, new = ({".mcp.json": {"mcpServers": {"a": SERVER | {"env": {"A": value}}}}} for value in ("old", "hunter2"))
+    assert warnings(old, new) == [f"the MCP server a now runs automatically: A=*** {RUN}"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "run --api-key {}",
+        "run --access-token={}",
+        "API_TOKEN={} run",
+        "API_TOKEN='a;{}' run",
+        "export DB_PASS={}",
+        "export SECRET_KEY_BASE={}",
+        "export PASSWORD=${{PASSWORD:-{}}}",
+        "run --pat={}",
+        "run --passphrase {}",
+        "run -k {}Zq8mR2vX9k",
+        "run --header Authorization:{}",
+        "run --header 'api-key: {}'",
+        "run 'Server=db;Pwd={}'",
+        'run "{{\\"apiKey\\":\\"{}\\"}}"',
+        "const token = '{}'",
+        "npm config set //npm.example/:_authToken {}",
+        "run -u ana:{}",
+        "run -H 'Authorization: Bearer {}'",
+        "run -H 'X-Api-Key: {}'",
+        "run postgres://ana:{}@db.example/",
+    ],
+)
+def test_secrets_are_masked(command):
+    result = report({}, {".claude/settings.json": hooks(command.format("hunter2hunter2") + " " * 999 + "; more")})
+    for shown in (result.findings[0].message, *result.dependencies.changes[0].new):
+        assert "hunter2" not in shown and "***" in shown and shown.endswith("; more")
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["TOKEN=$(./steal)", "TOKEN=ab;./steal", "TOKEN=ab&&./steal", 'TOKEN="ab$(./steal)"', "get http://a ; ./steal @"],
+)
+def test_calling_a_command_a_secret_does_not_hide_it(command):
+    assert warnings({}, {".envrc": command}) == [f".envrc runs automatically: {command.replace('ab', '***')}"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "npx --no-auth server --key-file ./key.pem",
+        "PATH=bin get-token steal",
+        "const key = require('child_process')",
+        "git clone git@auth.example:/corp/tool",
+        f"npx corp/tool#{'a1' * 20} && docker run tool@sha256:{'a1' * 32}",
+    ],
+)
+def test_what_is_no_secret_is_shown(command):
+    assert warnings({}, {".envrc": command}) == [f".envrc runs automatically: {command}"]
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_only_our_own_entries_are_silent(repo, agent):
+    repo.commit({"forge-hooks.toml": "version = 1\n"})
+    repo.forge_ok("install", "--agent", agent)
+    path = AGENTS[agent].hooks_file
+    assert "forge-hooks" in repo.read(path) and warnings({}, {path: repo.read(path)}) == []
+    own = hook_command(agent, "before")
+    for command in (f"{RUN}; {own}", own.replace("IFS=", f"IFS=; {RUN}"), f"forge-hooks hook {agent} && {RUN}"):
+        assert warnings({}, {path: hooks(command)})
+
+
+def test_a_broken_file_is_named_and_not_refused():
+    (finding,) = report({}, {".vscode/tasks.json": '{"tasks": [\n{"command" "a"}]}'}).findings
+    assert (finding.severity, finding.line) == ("warning", 2) and "is not valid JSON" in finding.message
+
+
+def test_values_of_any_type_are_read_without_a_crash():
+    chance = random.Random(1)
+    keys = (
+        "hooks scripts prepare tasks runOptions runOn dependsOn label command args env mcpServers config allow-plugins"
+    )
+    keys = [*keys.split(), "allowScripts", "minimumDependencyAge", "age", "packageManager", "postCreateCommand", "lock"]
+
+    def value(depth):
+        if depth and chance.random() < 0.8:
+            table = {key: value(depth - 1) for key in chance.sample(keys, 3)}
+            return table if chance.random() < 0.8 else list(table.values())
+        return chance.choice([None, True, 1.5, "", "folderOpen", "npm run prepare", "*", [], {}])
+
+    paths = [name for name, kind in KIND_BY_NAME.items() if kind.syntax == "json"]
+    for path in paths * 8:
+        old, new = ({path: {key: value(3) for key in chance.sample(keys, 8)}} for _ in range(2))
+        assert all(finding.path == path for finding in report(old, new).findings)
+
+
+def test_other_commits_import_no_parser(repo):
+    repo.commit({"forge-hooks.toml": "version = 1\n", ".mcp.json": "{}"})
+    repo.stage({"src/data.json": "{}"})
+    result = repo.run(sys.executable, "-X", "importtime", "-m", "forge_hooks", "hook", "pre-commit")
+    imported = {line.rpartition("|")[2].strip() for line in result.err.splitlines()}
+    package = "forge_hooks.dependencies.behaviour"
+    assert {name for name in imported if "behaviour" in name or ".syntax" in name} == {package, f"{package}.files"}
