@@ -82,6 +82,16 @@ def _first_verdict(scratch: Path, name: str = "clone") -> Command:
     return command._replace(prepare=partial(shutil.rmtree, command.folder / ".git" / "forge-hooks", ignore_errors=True))
 
 
+def _second_verdict(scratch: Path) -> Command:
+    first = _first_verdict(scratch)
+
+    def after_one_verdict() -> None:
+        shutil.rmtree(first.folder / ".git" / "forge-hooks", ignore_errors=True)
+        run(first.folder, *first.argv)
+
+    return first._replace(prepare=after_one_verdict)
+
+
 def _first_verdict_of_last_release(scratch: Path) -> Command:
     archive, release = scratch / "release.zip", scratch / "release"
     run(Path(__file__).parents[1], "git", "archive", "--output", str(archive), _LAST_RELEASE, "forge_hooks")
@@ -177,9 +187,9 @@ CASES = [
         _first_verdict,
         "release 0.1",
         _first_verdict_of_last_release,
-        # That release first searches only the changed files' folders of the store, with a second algorithm.
-        1.5,
+        0.33,
     ),
+    Case("A fresh clone's second verdict", _second_verdict, "its first", _first_verdict, 1),
     Case(
         "Review verdict, 20 files, 100,000 records",
         _later_verdict(_MANY_RECORDS),

@@ -88,11 +88,16 @@ def entry_in(tree: RawTree, name: bytes) -> TreeEntry | None:
 
 
 def parse_commit(commit_id: str, raw: bytes) -> Commit:
+    tree, parents = tree_and_parents(commit_id, raw)
+    return Commit(commit_id, tree, tuple(parents))
+
+
+def tree_and_parents(commit_id: str, raw: bytes) -> tuple[str, list[str]]:
     header = _COMMIT_HEADER.match(raw)
     if header is None:
         raise CannotCheckError(f"commit {commit_id} is malformed", "git fsck")
     words = header[0].decode().lower().split()
-    return Commit(commit_id, words[1], tuple(words[3::2]))
+    return words[1], words[3::2]
 
 
 def parse_tree(tree_id: str, raw: bytes) -> RawTree:

@@ -21,7 +21,7 @@ from forge_hooks.policy.reviewers import reviewers_by_key
 from forge_hooks.review.records.envelope import Envelope
 from forge_hooks.review.records.record import NewerFormatError
 from forge_hooks.review.store import layout
-from forge_hooks.review.store.files import removed_files
+from forge_hooks.review.store.recovery import removed_files
 from forge_hooks.util.text import count
 
 _SYNC = "publish records with: forge-hooks review sync"

@@ -24,9 +24,9 @@ from forge_hooks.review.records.record import NewerFormatError, Record
 from forge_hooks.review.store import layout
 from forge_hooks.review.store.branch_name import require_free_name
 from forge_hooks.review.store.deltas import deltas_in
-from forge_hooks.review.store.files import removed_files
 from forge_hooks.review.store.push_rules import keys_refused_in
 from forge_hooks.review.store.reader import last_seen, store_remote
+from forge_hooks.review.store.recovery import removed_files
 from forge_hooks.util.text import count, quote
 
 _PUSH_ATTEMPTS = 60

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from forge_hooks.git import trees
 from forge_hooks.git.repository import Repository
 from forge_hooks.review.records.envelope import decode_envelope
 from forge_hooks.review.store import layout
@@ -114,7 +115,7 @@ def test_rejection_is_recovered_from_history_and_put_back(team, damage):
         damage(file)
     push_unguarded(team, store)
     push_unguarded(team, store)
-    file = team.server.path / "forge-hooks" / "removed-records"
+    file = team.server.path / "forge-hooks" / "review-store-v2" / "index"
     for change in (
         file.touch,
         file.unlink,
@@ -127,12 +128,13 @@ def test_rejection_is_recovered_from_history_and_put_back(team, damage):
     assert "warning" not in team.is_refused("review-rejected").text
 
 
-def test_finding_is_found_whatever_paths_the_change_has(team):
+def test_finding_is_looked_for_under_the_changed_paths_first(team, monkeypatch):
     start = team.reject("a.txt:3:no", by="bot")[:12]
     opened = Repository(team.work.path)
     store = Store(opened, [opened.ref(layout.STORE_REF)])
     assert [rejection.id[:12] for rejection in store.rejections_named(start, ["elsewhere"])] == [start]
     assert store.rejections_named("0" * 12, ["a.txt"]) == []
+    monkeypatch.delattr(trees, "walk")
     assert [rejection.id[:12] for rejection in store.rejections_named(start, ["a.txt", "b.txt"])] == [start]
 
 
@@ -335,6 +337,7 @@ _DIE_AT_STEP = """
 import itertools, os, signal, sys
 from forge_hooks.cli.main import main
 from forge_hooks.git import remote
+from forge_hooks.git import trees
 from forge_hooks.git.repository import Repository
 
 steps = itertools.count()
