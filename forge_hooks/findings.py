@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, get_args
 from forge_hooks.codes.general import POLICY_INVALID
 from forge_hooks.codes.model import Code
 from forge_hooks.errors import ForgeError
+from forge_hooks.util.package_urls import PackageId
 
 Severity = Literal["error", "warning"]
 Status = Literal["passed", "refused", "error"]
@@ -47,7 +48,7 @@ class Finding(NamedTuple):
     path: str | None = None
     line: int | None = None
     package: str | None = None
-    purl: str | None = None
+    package_id: PackageId | None = None
     id: str | None = None
     """A reviewer's finding has an id, by which it is answered or waived."""
     ref: str | None = None
@@ -78,6 +79,10 @@ class Finding(NamedTuple):
     @property
     def fix(self) -> str | None:
         return str(self.remedy) or None
+
+    @property
+    def purl(self) -> str | None:
+        return self.package_id.purl if self.package_id else None
 
     @property
     def identity(self) -> tuple[object, ...]:

@@ -1,6 +1,5 @@
 """The packages that files have, as opposed to the sources that they name."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from forge_hooks.dependencies.hashes import Hash
 from forge_hooks.dependencies.model import Artifact, Lockfile
 from forge_hooks.dependencies.reading import LockfileSet
 from forge_hooks.findings import UnreadableLockfile
+from forge_hooks.util.package_urls import PackageId
 
 
 class Package(NamedTuple):
@@ -43,7 +43,7 @@ def inventory_of(files: LockfileSet) -> Inventory:
             if (ecosystem := ecosystem_of(lock, each)).name_key(each.name) not in locked:
                 hashes.setdefault((ecosystem.purl_type, each.name, version_of(each)), set()).update(each.hashes or ())
         for (kind, name, version), accepted in sorted(hashes.items()):
-            purl = package_url(kind, name, version) if ecosystem_named(kind).has_registry else None
+            purl = PackageId(kind, name, version).purl if ecosystem_named(kind).has_registry else None
             shown = displayable(name), displayable(version)
             inventory.packages.append(Package(lock.path, kind, *shown, purl, frozenset(accepted)))
     return inventory
@@ -99,15 +99,3 @@ def is_same_version(ecosystem: Ecosystem, one: str, other: str) -> bool:
     """Go and Composer write a `v` in front, which people leave out."""
     normalize = ecosystem.normalize_version
     return bool(one) and normalize(one.removeprefix("v")) == normalize(other.removeprefix("v"))
-
-
-def package_url(purl_type: str, name: str, version: str) -> str | None:
-    """None if the name is not that of a package."""
-    name = name.replace(":", "/") if purl_type == "maven" else name
-    if not re.fullmatch(r"@?\w[\w./~-]*", name, re.ASCII):
-        return None
-    from packageurl import PackageURL
-
-    namespace, _, base = name.rpartition("/")
-    plain_version = version if re.fullmatch(r"[\w.+!-]+", version, re.ASCII) else None
-    return PackageURL(purl_type, namespace or None, base, plain_version).to_string() if base else None

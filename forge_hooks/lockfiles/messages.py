@@ -9,9 +9,9 @@ from functools import cache
 from forge_hooks.codes.lockfiles import INTEGRITY_MISSING, LOCKFILE_UNREADABLE, SOURCE_CREDENTIALS, SOURCE_MALFORMED
 from forge_hooks.codes.model import Code
 from forge_hooks.dependencies.display import MAX_SHOWN_LENGTH, displayable
-from forge_hooks.dependencies.inventory import package_url
 from forge_hooks.dependencies.model import Lockfile, LockfileProblem
 from forge_hooks.findings import Finding, Fix
+from forge_hooks.util.package_urls import PackageId
 from forge_hooks.util.text import quote
 
 LOCK_AGAIN_FIX = "lock again with the package manager, and do not edit the file by hand"
@@ -83,6 +83,7 @@ def _finding(lock: Lockfile, problem: LockfileProblem, line: int, text: str) -> 
     own_fix = lock.fixes.get(problem.code) if problem.artifact else None
     fix = problem.fix if any(problem.fix) else Fix(_DEFAULT_FIXES.get(problem.code, LOCK_AGAIN_FIX))
     purl_type = (problem.artifact and problem.artifact.purl_type) or lock.format.ecosystem.purl_type
+    has_registry = lock.ecosystem_of(problem.artifact).has_registry
     return Finding(
         code=problem.code,
         severity=problem.severity,
@@ -91,9 +92,7 @@ def _finding(lock: Lockfile, problem: LockfileProblem, line: int, text: str) -> 
         path=lock.path,
         line=line,
         package=name or None,
-        purl=package_url(purl_type, name, problem.version)
-        if lock.ecosystem_of(problem.artifact).has_registry
-        else None,
+        package_id=PackageId(purl_type, name, displayable(problem.version)) if has_registry else None,
         excerpt=_excerpt(lock, problem, text),
         cause=problem.cause,
     )

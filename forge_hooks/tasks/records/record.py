@@ -10,6 +10,7 @@ from forge_hooks.errors import UPGRADE_FIX, CannotCheckError
 from forge_hooks.findings import PATH_CLASSES, Finding, Fix, Report
 from forge_hooks.policy.limits import PathLimit
 from forge_hooks.policy.model import Age, Check, ScopePolicy
+from forge_hooks.util.package_urls import PackageId
 from forge_hooks.util.text import quote
 
 STATE_VERSION = 1
@@ -264,7 +265,7 @@ def _decode_finding(document: dict[str, Any]) -> Finding:
         cause=_optional_text(document["cause"]),
         line=_expect(int, document["line"]) if "line" in document else None,
         package=_optional_text(document.get("package")),
-        purl=_optional_text(document.get("purl")),
+        package_id=PackageId.of_purl(_expect(str, document["purl"])) if "purl" in document else None,
         output=_optional_text(document.get("output")),
     )
 
