@@ -4,7 +4,7 @@ import contextlib
 import os
 import re
 import stat
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 
@@ -22,10 +22,8 @@ from forge_hooks.git.objects import (
     on_disk,
 )
 from forge_hooks.git.repository import Repository
-from forge_hooks.git.trees import diff, entry_at, walk
+from forge_hooks.git.trees import entry_at
 from forge_hooks.util.text import pathspec
-
-Listing = dict[str, TreeEntry]
 
 CONFLICTED = TreeEntry(0, "conflicted")
 """The entry that a listing of the index gives for a path with an unresolved conflict."""
@@ -116,36 +114,21 @@ def _file_mode(repo: Repository, mode: int, indexed: TreeEntry | None) -> int:
     return indexed.mode if indexed and indexed.is_file else FILE
 
 
-def committed_and_staged(repo: Repository, head: str | None, known: Listing | None = None) -> tuple[Listing, Listing]:
-    """Every file of `head`, which the caller may have `known`, and every file of the index."""
-    committed = dict(walk(repo, head) if known is None else known)
+def index_edits(repo: Repository, head: str | None) -> dict[str, TreeEntry | None]:
+    """What the index has in place of `head`'s entries. None means that it lacks the path."""
     changes, conflicts = repo.call_backend(lambda backend: backend.staged(repo.tree_of(head)))
-    return committed, _edited(committed, changes) | dict.fromkeys(conflicts, CONFLICTED)
+    return {change.path: change.new for change in changes} | dict.fromkeys(conflicts, CONFLICTED)
 
 
-def published_blobs(repo: Repository, head: str | None, committed: Listing | None = None) -> set[str]:
-    """The blobs of HEAD's merge base with the remote's default branch. `git gc` keeps these after any local rewrite.
-
-    With HEAD's files as `committed`, only the folders that differ are read.
-    """
+def published_commit(repo: Repository, head: str | None) -> str | None:
+    """HEAD's merge base with the remote's default branch. `git gc` keeps its blobs after any local rewrite."""
     if head is None or (remote := default_remote(repo, repo.current_branch())) is None:
-        return set()
+        return None
     branches = tracked_branches(repo, remote)
     if default := branches.find_default():
         with contextlib.suppress(CannotCheckError):
-            changes = diff(repo, head if committed else None, repo.merge_base(head, branches.tips[default]))
-            return {blob for _, blob in _edited(committed or {}, changes).values()}
-    return set()
-
-
-def _edited(listing: Listing, changes: Iterable[FileChange]) -> Listing:
-    edited = listing.copy()
-    for path, _, new in changes:
-        if new:
-            edited[path] = new
-        else:
-            edited.pop(path, None)
-    return edited
+            return repo.merge_base(head, branches.tips[default])
+    return None
 
 
 def commits_made_here(repo: Repository, *, rebased: bool = False) -> set[str]:

@@ -15,6 +15,6 @@ def delete_unneeded_credentials(workspace: Workspace) -> None:
             if not any(map(may_hold_credentials, changed)):
                 continue
         for snapshot in {task_pass.baseline, task_pass.start_snapshot} - workspace.blobs.pruned_snapshots():
-            files = workspace.load(snapshot).files
+            files = workspace.load(snapshot).files.salted()
             keep.update(entry.id for path, entry in files.items() if result is None or path in changed)
     workspace.blobs.delete_credentials(keep=keep)

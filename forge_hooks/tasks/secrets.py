@@ -9,10 +9,11 @@ from forge_hooks.engine.options import Options
 from forge_hooks.findings import Finding, Fix
 from forge_hooks.git.history import changes_made_by
 from forge_hooks.git.objects import SUBMODULE, SYMLINK
-from forge_hooks.git.worktree import CONFLICTED, Listing
+from forge_hooks.git.worktree import CONFLICTED
 from forge_hooks.policy.model import Policy, ScopePolicy
 from forge_hooks.tasks.snapshot.compare import commits_since
-from forge_hooks.tasks.snapshot.state import TreeState, differing_paths
+from forge_hooks.tasks.snapshot.listing import Listing, differing_paths
+from forge_hooks.tasks.snapshot.state import TreeState
 from forge_hooks.tasks.workspace import Workspace
 from forge_hooks.util.snapshot import FolderSnapshot, Kind, Snapshot
 

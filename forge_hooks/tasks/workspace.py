@@ -3,13 +3,15 @@
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
 
+from forge_hooks.errors import CannotCheckError
 from forge_hooks.git.objects import SUBMODULE, TreeEntry, on_disk
 from forge_hooks.git.repository import Repository
-from forge_hooks.git.worktree import CONFLICTED, published_blobs
+from forge_hooks.git.trees import diff
+from forge_hooks.git.worktree import CONFLICTED, published_commit
 from forge_hooks.policy.model import ScopePolicy
 from forge_hooks.secrets.names import is_credential_file
 from forge_hooks.secrets.search import has_secret
@@ -21,6 +23,7 @@ from forge_hooks.tasks.snapshot.blobs import BlobStore, content_file
 from forge_hooks.tasks.snapshot.carry import carry_forward
 from forge_hooks.tasks.snapshot.credentials import content_to_save
 from forge_hooks.tasks.snapshot.hashing import CHUNK_BYTES, FileHasher
+from forge_hooks.tasks.snapshot.listing import Files, Listing, differing_paths
 from forge_hooks.tasks.snapshot.salted import IGNORED_FILE, OTHER_FILE, is_salted
 from forge_hooks.tasks.snapshot.scan import Scan
 from forge_hooks.tasks.snapshot.state import TreeState
@@ -48,7 +51,7 @@ class Workspace:
         if self.is_pruned(snapshot):
             raise refusals.snapshot_pruned()
         loaded = state.load(self.blobs, snapshot)
-        for path, entry in loaded.salted_files().items():
+        for path, entry in loaded.files.salted().items():
             # Its copy is deleted once no restore needs it.
             if entry.id.startswith(IGNORED_FILE) and self.blobs.size(entry.id) is None:
                 del loaded.files[path]
@@ -68,7 +71,7 @@ class Workspace:
         baseline = self.load(current.baseline)
         if current.start_snapshot != current.baseline and not self.is_pruned(current.start_snapshot):
             listed = WatchedPaths(current.policy)
-            for path, entry in self.load(current.start_snapshot).files.items():
+            for path, entry in self.load(current.start_snapshot).files.salted().items():
                 if entry.id.startswith(IGNORED_FILE) and (baseline.was_ignored(path) or not listed.covers_file(path)):
                     baseline.files.setdefault(path, entry)
         return baseline
@@ -87,34 +90,38 @@ class Workspace:
         now.taken_ns = started_ns
         with self.blobs.writing() as stored_ids:
             self._store_content(now, stored_ids)
-            snapshot = state.save(now, lambda data: self.blobs.add(data, stored_ids))
+            snapshot = state.save(now, self.blobs, stored_ids)
         self._hasher.cache.save(started_ns)
         return snapshot
 
     def _store_content(self, now: TreeState, stored_ids: set[str]) -> None:
         """Copy every file and index entry whose content is neither stored already nor published."""
-        published = published_blobs(self.repo, now.head, now.committed)
-
-        def needs_copy(entry: TreeEntry) -> bool:
-            return entry.id not in stored_ids and entry.mode != SUBMODULE
-
-        for path, entry in [item for item in now.files.items() if item[1].id not in published]:
-            if needs_copy(entry):
-                file = on_disk(self.repo.root, path)
-                try:
-                    if is_salted(entry.id):
-                        blob = self.blobs.add(content_to_save(file), stored_ids, salted_like=entry.id)
-                    elif content := _uncommitted_secret(file, path, entry, now):
-                        self._hasher.cache.forget(entry.id)
-                        blob = self.blobs.add(content, stored_ids, salted_like=OTHER_FILE)
-                    else:
-                        blob = self._store_file(str(file), stored_ids)
-                    now.files[path] = TreeEntry(entry.mode, blob)
-                except FileNotFoundError:
-                    del now.files[path]
-        for entry in now.staged.values():
-            if entry.id not in published and needs_copy(entry) and entry != CONFLICTED:
+        published = self._published(now)
+        for path, entry in _unpublished(now.files, published).items():
+            if entry.id in stored_ids:
+                continue
+            file = on_disk(self.repo.root, path)
+            try:
+                if is_salted(entry.id):
+                    blob = self.blobs.add(content_to_save(file), stored_ids, salted_like=entry.id)
+                elif content := _uncommitted_secret(file, path, entry, now):
+                    self._hasher.cache.forget(entry.id)
+                    blob = self.blobs.add(content, stored_ids, salted_like=OTHER_FILE)
+                else:
+                    blob = self._store_file(str(file), stored_ids)
+                now.files[path] = TreeEntry(entry.mode, blob)
+            except FileNotFoundError:
+                del now.files[path]
+        for entry in _unpublished(now.staged, published).values():
+            if entry.id not in stored_ids and entry != CONFLICTED:
                 self.blobs.add(self.repo.read(entry.id), stored_ids)
+
+    def _published(self, now: TreeState) -> Listing:
+        """Empty if that cannot be told, which costs only disk space."""
+        with suppress(CannotCheckError):
+            if commit := published_commit(self.repo, now.head):
+                return now.committed.with_edits({path: new for path, _, new in diff(self.repo, now.head, commit)})
+        return Listing()
 
     def _store_file(self, file: str, stored_ids: set[str]) -> str:
         """Store a file's content and return its id, which differs from the scan's if the file changed since."""
@@ -125,6 +132,14 @@ class Workspace:
             return self.blobs.add(os.fsencode(os.readlink(file)), stored_ids)
         with open(file, "rb") as stream:
             return self.blobs.add(stream.read(), stored_ids)
+
+
+def _unpublished(listing: Listing, published: Listing) -> Files:
+    """The files whose content is not published, under their own path or one that they may have been moved from."""
+    paths = sorted(differing_paths(published, listing))
+    published_ids = {entry.id for entry in map(published.get, paths) if entry}
+    files = ((path, entry) for path in paths if (entry := listing.get(path)))
+    return {path: entry for path, entry in files if entry.id not in published_ids and entry.mode != SUBMODULE}
 
 
 def _uncommitted_secret(file: Path, path: str, entry: TreeEntry, now: TreeState) -> bytes | None:

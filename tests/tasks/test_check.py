@@ -72,6 +72,18 @@ def test_the_cache_changes_no_verdict(project, script):
     assert with_cache == split(project.status()) and bool(with_cache) == (script != "true")
 
 
+def test_a_draft_in_a_cached_folder_is_saved_again_once_the_store_is_gone(project):
+    project.sh("echo mine >docs/draft; git add docs")
+    cache_new_files = "import forge_hooks.tasks.snapshot.stat_cache as h; h._CLOCK_RESOLUTION_NS = 0"
+    assert project.patched(cache_new_files, "run", "first", "--scope", "src", "--", "true").code == 0
+    project.sh("cd .git/forge-hooks/tasks; rm -r content.sqlite ended")
+    untouched = project.files_and_index()
+    project.start()
+    project.sh("git rm -qrf docs")
+    project.ok("restore")
+    assert project.files_and_index() == untouched
+
+
 def test_an_environment_file_is_reported_and_does_not_fail_the_run(project):
     result = project.run_task("mkdir .omc; echo 1 > .omc/project-memory.json; echo 2 > src/a.py")
     assert (result.code, result.codes("warning")) == (0, {"path-environment"})

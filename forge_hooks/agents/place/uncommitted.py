@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from forge_hooks.agents.actions import UNKNOWN, GitCall
 from forge_hooks.agents.place import shared_refs
@@ -21,7 +22,6 @@ from forge_hooks.git.objects import on_disk
 from forge_hooks.git.reflogs import StashEntry, stash_entries
 from forge_hooks.git.status import Status, hidden_from_status, is_mid_merge, read_status
 from forge_hooks.tasks.records.store import active_pass
-from forge_hooks.tasks.snapshot.state import TreeState
 from forge_hooks.tasks.undo.save import files_to_save
 from forge_hooks.util.text import join_with_count
 
@@ -131,9 +131,8 @@ class UncommittedWork:
                 if call.words[0] == "branch":
                     yield refusal("this may delete or force another branch than the task's", "name each branch")
                 continue
-            own, start = self._task_start
-            if start is None:
-                own = repo.current_branch()
+            start = self._task_start
+            own = start.branch if start else repo.current_branch()
             if branch != own and not (
                 start and shared_refs.is_new_and_own(repo, branch, start.branches, is_remote=is_remote)
             ):
@@ -177,10 +176,10 @@ class UncommittedWork:
         outside = [path for path in outside if tree.kinds.get(path) != "ignored"]
         if not outside:
             return
-        start, record = self._task_start[1], RecordFile(location, self._session).load()
+        start, record = self._task_start, RecordFile(location, self._session).load()
 
         def is_someone_elses(path: str) -> bool:
-            if start and _was_uncommitted(start, path):
+            if start and path in start.uncommitted:
                 return True
             if tree.file(path) in discard.targets or is_mid_merge(location) or record is None:
                 return False
@@ -191,8 +190,8 @@ class UncommittedWork:
             yield refusal(f"this would discard uncommitted work outside the task's scope: {_named(others)}", fix)
 
     @cached_property
-    def _task_start(self) -> tuple[str | None, TreeState | None]:
-        """The task's branch and snapshot, if the task is recorded in its work tree."""
+    def _task_start(self) -> "_TaskStart | None":
+        """None unless the task is recorded in its work tree."""
         from forge_hooks.tasks.workspace import Workspace
 
         assert self._home.task_tree
@@ -200,7 +199,10 @@ class UncommittedWork:
         workspace = Workspace(self._home.scope_of(self._home.task_tree).repo)
         with closing(workspace.blobs):
             current = active_pass(workspace.store.open_passes())
-            return (current.branch, workspace.load(current.baseline)) if current else (None, None)
+            if current is None:
+                return None
+            start = workspace.load(current.baseline)
+            return _TaskStart(current.branch, start.branches, start.uncommitted_paths())
 
     def _tree(self, location: WorkTreeLocation) -> _WorkTree:
         if location not in self._trees:
@@ -213,9 +215,10 @@ class UncommittedWork:
         return self._stashes[location.common_dir]
 
 
-def _was_uncommitted(state: TreeState, path: str) -> bool:
-    entries = (listing.get(path) for listing in (state.files, state.staged, state.committed))
-    return len({entry and entry.id for entry in entries}) > 1
+class _TaskStart(NamedTuple):
+    branch: str | None
+    branches: dict[str, str]
+    uncommitted: set[str]
 
 
 def _named(paths: list[str]) -> str:

@@ -14,7 +14,8 @@ from forge_hooks.secrets.search import MAX_SEARCHED_BYTES, secrets_in, text_of
 from forge_hooks.tasks.checks.memory import CheckMemory
 from forge_hooks.tasks.checks.process import run_program
 from forge_hooks.tasks.records.record import CheckResult, Pass
-from forge_hooks.tasks.snapshot.state import TreeState, differing_paths
+from forge_hooks.tasks.snapshot.listing import differing_paths
+from forge_hooks.tasks.snapshot.state import TreeState
 from forge_hooks.tasks.workspace import Workspace
 from forge_hooks.util.globs import Globs
 from forge_hooks.util.text import quote

@@ -10,7 +10,8 @@ from forge_hooks.tasks.restore.quarantine import restore_job, rollback_job
 from forge_hooks.tasks.restore.write_back import UndoResult, incomplete, write_back
 from forge_hooks.tasks.saved_credentials import delete_unneeded_credentials
 from forge_hooks.tasks.snapshot.compare import changed_on_disk, changes_since
-from forge_hooks.tasks.snapshot.state import TreeState, differing_paths
+from forge_hooks.tasks.snapshot.listing import differing_paths
+from forge_hooks.tasks.snapshot.state import TreeState
 from forge_hooks.tasks.workspace import Workspace
 
 

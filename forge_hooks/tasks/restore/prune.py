@@ -5,7 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from forge_hooks.git.repository import Repository
-from forge_hooks.git.worktree import published_blobs
+from forge_hooks.git.trees import walk
+from forge_hooks.git.worktree import published_commit
 from forge_hooks.util.files import delete_file
 
 RECENT_QUARANTINES = 20
@@ -18,7 +19,7 @@ def prune_quarantines(repo: Repository, tasks_folder: Path) -> None:
     old = sorted({int(entry.stem) for entry in entries})[:-RECENT_QUARANTINES]
     if not old or any(entry.suffix == ".plan" for entry in entries):
         return
-    published = published_blobs(repo, repo.head())
+    published = {entry.id for _, entry in walk(repo, published_commit(repo, repo.head()))}
     seen: set[tuple[Path, str]] = set()
     for top in sorted(entries, key=lambda entry: -int(entry.stem)):
         is_old = int(top.stem) <= old[-1]

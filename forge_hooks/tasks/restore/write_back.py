@@ -16,7 +16,8 @@ from forge_hooks.tasks import fixes
 from forge_hooks.tasks.restore.moved import possibly_moved, renamed_ignored_paths
 from forge_hooks.tasks.restore.quarantine import Quarantine, move
 from forge_hooks.tasks.snapshot.compare import changed_on_disk
-from forge_hooks.tasks.snapshot.state import TreeState, differing_paths
+from forge_hooks.tasks.snapshot.listing import differing_paths
+from forge_hooks.tasks.snapshot.state import TreeState
 from forge_hooks.tasks.workspace import Workspace
 from forge_hooks.util.files import delete_scratch_folder, write_atomically
 from forge_hooks.util.paths import folders_of

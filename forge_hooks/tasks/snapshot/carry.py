@@ -8,7 +8,7 @@ from forge_hooks.git.history import changes_made_by
 from forge_hooks.git.objects import SUBMODULE, FileChange, TreeEntry, entry_of, on_disk
 from forge_hooks.git.repository import Repository
 from forge_hooks.git.trees import diff, entry_at, renames_between
-from forge_hooks.git.worktree import CONFLICTED, Listing, checked_out_content
+from forge_hooks.git.worktree import CONFLICTED, checked_out_content
 from forge_hooks.tasks.snapshot.blobs import BlobStore
 from forge_hooks.tasks.snapshot.landed import Arrival, arrivals
 from forge_hooks.tasks.snapshot.salted import is_salted
@@ -62,14 +62,14 @@ class _Carrier:
             if (new_path := renames.get(path)) and new_path in by_path and new_path not in before.files:
                 by_path[new_path] = FileChange(new_path, by_path.pop(path).old, by_path[new_path].new)
                 for listing in (before.files, before.staged, before.committed):
-                    _put(listing, new_path, listing.pop(path, None))
+                    listing.put(new_path, listing.pop(path, None))
         return list(by_path.values())
 
     def _carry_path(self, change: FileChange, *, in_head: bool) -> None:
         before, (path, old, new) = self._before, change
         for listing in (before.staged, before.committed) if in_head else (before.staged,):
             merged = self._merge(old, listing.get(path), new)
-            _put(listing, path, new if merged == CONFLICTED else merged)
+            listing.put(path, new if merged == CONFLICTED else merged)
         if any(entry and entry.mode == SUBMODULE for entry in (old, new)):
             self._carry_submodule(change)
             return
@@ -77,7 +77,7 @@ class _Carrier:
         if file == CONFLICTED:
             before.clashes.setdefault(path, before.files.get(path))
             file = new
-        _put(before.files, path, file)
+        before.files.put(path, file)
         if new and new.is_file and path.rpartition("/")[2] == ".gitignore":
             before.rules.add(path.removesuffix(".gitignore"), self._blobs.read(new.id))
 
@@ -109,7 +109,7 @@ class _Carrier:
         with suppress(CannotCheckError), closing(Repository(on_disk(self._repo.root, path))) as nested:
             for name, old, landed in diff(nested, earlier.id if earlier else None, new.id):
                 if _as_tracked(files.get(inner := f"{path}/{name}")) == old:
-                    _put(files, inner, landed)
+                    files.put(inner, landed)
                     if landed and landed.mode != SUBMODULE and _as_tracked(self._now.files.get(inner)) != landed:
                         self._blobs.remember(nested.read(landed.id))
 
@@ -134,10 +134,3 @@ class _Carrier:
 def _as_tracked(file: TreeEntry | None) -> TreeEntry | None:
     """The entry without the permissions that git does not track."""
     return entry_of(file.mode, file.id) if file and stat.S_ISREG(file.mode) else file
-
-
-def _put(listing: Listing, path: str, entry: TreeEntry | None) -> None:
-    if entry:
-        listing[path] = entry
-    else:
-        listing.pop(path, None)

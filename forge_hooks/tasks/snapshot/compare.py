@@ -11,7 +11,8 @@ from forge_hooks.git.objects import FILE, SUBMODULE, SYMLINK, FileChange, TreeEn
 from forge_hooks.git.repository import Repository
 from forge_hooks.git.worktree import commits_made_here
 from forge_hooks.scope.classifier import Classifier
-from forge_hooks.tasks.snapshot.state import TreeState, differing_paths
+from forge_hooks.tasks.snapshot.listing import differing_paths
+from forge_hooks.tasks.snapshot.state import TreeState
 
 
 class TaskChanges(NamedTuple):

@@ -15,7 +15,7 @@ CHUNK_BYTES = 4 << 20
 class FileHasher:
     def __init__(self, repo: Repository, cache_file: Path) -> None:
         self._repo = repo
-        self.cache = StatCache(cache_file)
+        self.cache = StatCache(cache_file, repo.blob_id)
 
     def id_of(self, path: str, file: str, status: os.stat_result) -> str:
         blob = self.cache.id_of(path, status) or self.read(file, status.st_mode)

@@ -5,40 +5,37 @@ import stat
 import unicodedata
 from collections.abc import Iterable
 from contextlib import closing, suppress
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from forge_hooks.errors import CannotCheckError
+from forge_hooks.git import trees
 from forge_hooks.git.branches import local_branches
 from forge_hooks.git.disk import Folder, walk
 from forge_hooks.git.ignore import IgnoreRules
 from forge_hooks.git.locate import locate
-from forge_hooks.git.objects import SUBMODULE, SYMLINK, TreeEntry, as_entry, decode_name
+from forge_hooks.git.objects import SUBMODULE, TreeEntry, decode_name
 from forge_hooks.git.repository import Repository
 from forge_hooks.git.worktree import (
     CONFLICTED,
-    Listing,
     commits_made_here,
-    committed_and_staged,
     conflict_stages,
     exclude_files,
+    index_edits,
     merging_parents,
 )
 from forge_hooks.tasks.snapshot import credentials
 from forge_hooks.tasks.snapshot.hashing import FileHasher
+from forge_hooks.tasks.snapshot.listing import Listing, folder_of
 from forge_hooks.tasks.snapshot.salted import IGNORED_FILE, is_salted, salted_id
+from forge_hooks.tasks.snapshot.stat_cache import recorded_mode
 from forge_hooks.tasks.snapshot.state import TreeState
 from forge_hooks.tasks.snapshot.watched_paths import WatchedPaths
 from forge_hooks.util.paths import folders_of
 from forge_hooks.util.text import quote
 
 _CACHE_MARKER_FILES = ("CACHEDIR.TAG", "pyvenv.cfg", "coverage_html")
-
-
-@cache
-def _recorded_mode(mode: int) -> int:
-    return SYMLINK if stat.S_ISLNK(mode) else mode
+_NOT_READ_YET = TreeEntry(0, "")
 
 
 class _PathStatus(NamedTuple):
@@ -55,6 +52,30 @@ class _PathStatus(NamedTuple):
         return self.ignored_now and self.ignored_before
 
 
+class _AlwaysScanned:
+    """Tracked paths and those in the baseline, with their parent folders. Ignore rules do not apply to them."""
+
+    def __init__(self) -> None:
+        self._listings: dict[str, list[Listing]] = {}
+        """By folder, those that have a file in it. A folder above one has an entry too."""
+
+    def add(self, listing: Listing) -> None:
+        for folder in listing.folders:
+            for above in folders_of(folder):
+                self._listings.setdefault(above, [])
+            self._listings.setdefault(folder, []).append(listing)
+
+    def __contains__(self, path: str) -> bool:
+        return path in self._listings or any(path in listing for listing in self._listings.get(folder_of(path), ()))
+
+    def has_all(self, folder: str, paths: list[str], listing_id: str) -> bool:
+        """`listing_id` is that of a folder's listing with exactly these paths."""
+        return any(
+            listing.id_of(folder) == listing_id or all(map(listing.files_in(folder).__contains__, paths))
+            for listing in self._listings.get(folder, ())
+        )
+
+
 class Scan:
     """One walk over the work tree. With a baseline, a path is skipped only if the old and the new rules ignore it."""
 
@@ -63,18 +84,21 @@ class Scan:
         self._precompose = repo.config_flag("core.precomposeUnicode")
         self._git_dirs = {str(repo.git_dir), str(repo.common_dir)}
         head = repo.head()
-        committed, staged = committed_and_staged(repo, head, baseline.listing_of(head) if baseline else None)
+        known = baseline.listing_of(head) if baseline else None
+        committed = Listing(trees.walk(repo, head)) if known is None else known.copy()
+        edits = index_edits(repo, head)
+        staged = committed.with_edits(edits)
         rules = IgnoreRules({}, set(), repo.ignore_case)
         branches = local_branches(repo).tips
         self._state = TreeState(head=head, branches=branches, committed=committed, staged=staged, rules=rules)
         self._state.merging = list(merging_parents(repo))
         self._state.made_here = commits_made_here(repo, rebased=True)
-        self._state.conflicts = conflict_stages(repo) if CONFLICTED in staged.values() else {}
-        self._always_scanned: set[str] = set()
-        """Tracked paths and those in the baseline, with their parent folders. Ignore rules do not apply to them."""
-        self._always_scan(staged)
-        self._always_scan(baseline.files if baseline else ())
-        self._salted = set(baseline.salted_files() if baseline else ())
+        self._state.conflicts = conflict_stages(repo) if CONFLICTED in edits.values() else {}
+        self._always_scanned = _AlwaysScanned()
+        if baseline:
+            self._always_scanned.add(baseline.files)
+        self._always_scanned.add(staged)
+        self._folders_with_salted_ids = set(map(folder_of, baseline.files.salted() if baseline else ()))
         rules.add_files("", *exclude_files(repo))
 
     def run(self) -> TreeState:
@@ -89,14 +113,6 @@ class Scan:
             fix = f"have git ignore it, or run: chmod u+rX {quote(str(error.filename))}"
             raise CannotCheckError(f"cannot read {error.filename}: {error.strerror}", fix) from error
         return self._state
-
-    def _always_scan(self, paths: Iterable[str]) -> None:
-        files = [path for path in paths if path not in self._always_scanned]
-        self._always_scanned.update(files)
-        for path in {file.rpartition("/")[0] for file in files}:
-            while path and path not in self._always_scanned:
-                self._always_scanned.add(path)
-                path = path.rpartition("/")[0]
 
     def _read_folder(self, current: _PathStatus, folder: Folder) -> dict[str, _PathStatus]:
         """Record a folder's files, and return the subfolders to read next."""
@@ -119,20 +135,22 @@ class Scan:
                 self._state.new_caches.add(prefix)
                 self._state.ignored.add(current.path)
                 return {}
-        unchanged = self._unchanged(folder)
-        self._state.files |= unchanged
-        subfolders = (self._visit(current, path, entries[path]) for path in sorted(entries.keys() - unchanged.keys()))
+        unchanged = self._record_unchanged(current.path, folder)
+        subfolders = (self._visit(current, path, entries[path]) for path in sorted(entries.keys() - unchanged))
         return {subfolder.path: subfolder for subfolder in subfolders if subfolder}
 
-    def _unchanged(self, folder: Folder) -> Listing:
-        """The files that no rule can leave out, if none of them has changed. In a large work tree, that is usual."""
-        paths = sorted(self._always_scanned.intersection(folder.files))
-        with suppress(FileNotFoundError):
+    def _record_unchanged(self, name: str, folder: Folder) -> list[str]:
+        """Record the folder's cached files at once, if none has changed and no rule can leave one out."""
+        cache = self._hasher.cache
+        paths = cache.paths_in(name)
+        if not paths or not self._always_scanned.has_all(name, paths, cache.listing_id(name)):
+            return []
+        with suppress(KeyError, FileNotFoundError):
             statuses = [folder.files[path].stat(follow_symlinks=False) for path in paths]
-            if paths and self._salted.isdisjoint(paths) and (ids := self._hasher.cache.ids_of_folder(paths, statuses)):
-                modes = [_recorded_mode(status.st_mode) for status in statuses]
-                return dict(zip(paths, map(as_entry, zip(modes, ids, strict=False)), strict=False))
-        return {}
+            if name not in self._folders_with_salted_ids and (files := cache.unchanged(name, statuses)):
+                self._state.files.folders[name] = files
+                return paths
+        return []
 
     def _name(self, name: str) -> str:
         name = decode_name(os.fsencode(name))
@@ -149,7 +167,8 @@ class Scan:
                 return current
             if head := nested.head():
                 self._state.files[current.path] = TreeEntry(SUBMODULE, head)
-            self._always_scan(f"{current.path}/{path}" for path in committed_and_staged(nested, head)[1])
+            staged = dict(trees.walk(nested, head)) | index_edits(nested, head)
+            self._always_scanned.add(Listing((f"{current.path}/{path}", each) for path, each in staged.items() if each))
             self._state.rules.add_files(f"{current.path}/", *exclude_files(nested))
         self._state.rules.nested.add(f"{current.path}/")
         return _PathStatus(current.path)
@@ -193,7 +212,8 @@ class Scan:
             inherits = parent.ignored and parent.watched and not self._state.rules.excludes(path, True)
             current = current._replace(watched=inherits or self._watched.covers_folder(path))
             if self._baseline is None and not parent.ignored and entry.path not in self._git_dirs:
-                self._always_scan(credentials.watched_in_ignored_folder(self._repo.root, path))
+                files = credentials.watched_in_ignored_folder(self._repo.root, path)
+                self._always_scanned.add(Listing((file, _NOT_READ_YET) for file in files))
         if entry.path not in self._git_dirs and (current.watched or path in self._always_scanned):
             return current
         self._skip(path, entry)
@@ -226,7 +246,7 @@ class Scan:
     def _record(self, path: str, entry: os.DirEntry[str]) -> None:
         status = entry.stat(follow_symlinks=False)
         if stat.S_ISLNK(status.st_mode) or stat.S_ISREG(status.st_mode):
-            self._state.files[path] = TreeEntry(_recorded_mode(status.st_mode), self._id_of(path, entry.path, status))
+            self._state.files[path] = TreeEntry(recorded_mode(status.st_mode), self._id_of(path, entry.path, status))
 
     def _id_of(self, path: str, file: str, status: os.stat_result) -> str:
         earlier = self._baseline.files.get(path) if self._baseline else None

@@ -2,14 +2,22 @@
 
 import json
 import stat
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import partial
 
 from forge_hooks.git.ignore import IgnoreRules
-from forge_hooks.git.objects import TreeEntry, as_entry
-from forge_hooks.git.worktree import Listing
+from forge_hooks.git.objects import TreeEntry
 from forge_hooks.tasks.snapshot.blobs import BlobStore
+from forge_hooks.tasks.snapshot.listing import (
+    Files,
+    LazyFolder,
+    Listing,
+    decode_folder,
+    differing_paths,
+    encode_folder,
+    folder_of,
+)
 from forge_hooks.util.paths import folders_of
 
 SNAPSHOT_VERSION = 2
@@ -26,7 +34,7 @@ class TreeState:
     committed: Listing
     staged: Listing
     rules: IgnoreRules
-    files: Listing = field(default_factory=dict)
+    files: Listing = field(default_factory=Listing)
     """What is on disk. A file has all its permission bits, and the id of its raw bytes."""
     ignored: set[str] = field(default_factory=set)
     """The files and folders that existed but were skipped."""
@@ -58,9 +66,11 @@ class TreeState:
         """The commit's files, if this state has them."""
         return self.committed if commit == self.head and not self.is_carried else None
 
-    def salted_files(self) -> Listing:
-        # No id of git's has a dash.
-        return {path: entry for path, entry in self.files.items() if "-" in entry.id}
+    def uncommitted_paths(self) -> set[str]:
+        """Those whose content differs between the disk, the index and HEAD."""
+        listings = self.files, self.staged, self.committed
+        paths = differing_paths(self.files, self.staged) | differing_paths(self.staged, self.committed)
+        return {path for path in paths if len({getattr(each.get(path), "id", None) for each in listings}) > 1}
 
     def ignores(self, path: str) -> bool:
         """Whether git ignores this file, though the scan may have recorded it."""
@@ -75,11 +85,7 @@ class TreeState:
         return not self.ignored.isdisjoint((path, *folders_of(path)))
 
 
-def differing_paths(before: Listing, after: Listing) -> set[str]:
-    return set() if before == after else {path for path, _ in before.items() ^ after.items()}
-
-
-def save(state: TreeState, add: Callable[[bytes], str]) -> str:
+def save(state: TreeState, blobs: BlobStore, stored_ids: set[str]) -> str:
     """Store the state and return its id. Each folder's listing is one blob, which later snapshots can share."""
     document = {
         "version": SNAPSHOT_VERSION,
@@ -97,40 +103,40 @@ def save(state: TreeState, add: Callable[[bytes], str]) -> str:
         "merging": state.merging,
         "made_here": sorted(state.made_here),
     }
-    # The three listings are nearly the same, so each is written as an edit of the one before.
-    folders: dict[str, Listing] = {}
+    folder_names: dict[str, str] = {}
+    previous = Listing()
     ids: dict[str, str] = {}
-    previous: Listing = {}
     for name in _LISTINGS:
         listing: Listing = getattr(state, name)
-        edited = set()
-        for path in differing_paths(previous, listing) if previous else listing:
-            edited.add(folder := path.rpartition("/")[0])
-            if path in listing:
-                folders.setdefault(folder, {})[path] = listing[path]
-            else:
-                del folders[folder][path]
-        ids |= {each: add(json.dumps(folders[each], sort_keys=True).encode()) for each in edited if folders[each]}
-        document[name], previous = [ids[each] for each in sorted(ids) if folders[each]], listing
-    return add(json.dumps(document).encode())
+        for folder in listing.folders:
+            if not listing.has_same(folder, previous):
+                blob = listing.id_of(folder)
+                if blob is None or blob not in stored_ids:
+                    blob = blobs.add(encode_folder(listing.files_in(folder)), stored_ids)
+                ids[folder] = blob
+        with_salted = set(map(folder_of, listing.salted()))
+        folder_names |= {ids[folder]: folder for folder in listing.folders.keys() - with_salted}
+        document[name], previous = [ids[folder] for folder in sorted(listing.folders)], listing
+    document["folders"] = dict(sorted(folder_names.items()))
+    return blobs.add(json.dumps(document).encode(), stored_ids)
 
 
 def load(blobs: BlobStore, snapshot: str) -> TreeState:
-    @cache
-    def folder(blob: str) -> Listing:
-        entries = json.loads(blobs.read(blob))
-        return dict(zip(entries, map(as_entry, entries.values()), strict=True))
+    """A folder that the snapshot names is read when it is needed. Any other may have salted ids, and is read now."""
 
-    @cache  # The three listings are often the same.
-    def listing(*folders: str) -> Listing:
-        joined: Listing = {}
-        for blob in folders:
-            joined |= folder(blob)
+    def read(blob: str) -> Files:
+        return decode_folder(blobs.read(blob))
+
+    def listing(ids: list[str]) -> Listing:
+        joined = Listing(file for blob in ids if blob not in lazy for file in read(blob).items())
+        joined.folders.update(lazy[blob] for blob in ids if blob in lazy)
         return joined
 
     try:
         document = json.loads(blobs.read(snapshot))
-        files, staged, committed = (listing(*document[name]).copy() for name in _LISTINGS)
+        names = dict(document.get("folders", {}))
+        lazy = {blob: (name, LazyFolder(blob, partial(read, blob))) for blob, name in names.items()}
+        files, staged, committed = (listing(document[name]) for name in _LISTINGS)
         return TreeState(
             head=document["head"],
             branches=document["branches"],

@@ -15,6 +15,7 @@ from tests.tasks.support import split
 
 VERSION_1 = Path(__file__).with_name("state-v1")
 SNAPSHOT_2 = Path(__file__).with_name("snapshot-v2")
+NAMED_FOLDERS = Path(__file__).with_name("snapshot-v2-folders")
 FULL_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (%d,) * 2)"
 
 
@@ -44,6 +45,16 @@ def test_snapshot_version_2_still_opens(project):
     project.write({".env": "now\n"})
     project.ok("restore")
     assert (project.read(".env"), project.read(".netrc")) == ("MODE=mine\n", "password frozen-sample-1\n")
+
+
+def test_a_snapshot_that_names_its_folders_still_opens(project):
+    """Frozen too. The pass is open, and started with an ignored `.env` and an untracked `docs/draft.md`."""
+    shutil.copytree(NAMED_FOLDERS, project.state)
+    with closing(sqlite3.connect(project.state / "content.sqlite")) as database:
+        database.executescript((NAMED_FOLDERS / "content.sql").read_text())
+    project.write({".env": "now\n", "docs/draft.md": "now\n"})
+    project.ok("restore")
+    assert (project.read(".env"), project.read("docs/draft.md")) == ("MODE=mine\n", "mine\n")
 
 
 def test_a_pass_is_written_with_the_keys_of_format_version_1():
