@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Callable
-from datetime import date
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -105,7 +104,7 @@ class LockfileProblem(NamedTuple):
     """The one that it is about, if a rule on artifacts found it."""
     source: str = ""
     """The host and path that it is about. The report groups problems by it."""
-    excusable_until: date | None = None
+    excusable_until: str | None = None
     """If set, the fix's advice leads up to an `allow` command for this package, which the report adds."""
 
     @property

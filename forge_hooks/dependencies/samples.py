@@ -18,7 +18,7 @@ _SAMPLE_FOLDER = r"""(?ix)
 
 def is_in_sample_folder(path: str) -> bool:
     """Whether the file is in a folder of fixtures, templates or copied packages, or in a subfolder of the tests."""
-    return re.search(_SAMPLE_FOLDER, path) is not None
+    return "/" in path and re.search(_SAMPLE_FOLDER, path) is not None
 
 
 def installed_from(paths: Sequence[str], read: Callable[[str], Lockfile | None]) -> set[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
+from typing import TYPE_CHECKING
 
 from forge_hooks.codes.lockfiles import (
     LOCKFILE_UNREADABLE,
@@ -14,22 +15,19 @@ from forge_hooks.codes.lockfiles import (
 from forge_hooks.dependencies.model import Lockfile, LockfileProblem
 from forge_hooks.dependencies.reading import LockfileSet, Read
 from forge_hooks.findings import Finding, Fix, Severity
-from forge_hooks.lockfiles.base import FileBase
-from forge_hooks.lockfiles.change_rules import KnownProblems, problems_since
-from forge_hooks.lockfiles.comparison import Comparison
-from forge_hooks.lockfiles.hash_rules import with_dropped_hashes
 from forge_hooks.lockfiles.manifests import ProblemsByFile, without_repeats
 from forge_hooks.lockfiles.messages import findings_of
 from forge_hooks.lockfiles.no_list import NoList
-from forge_hooks.lockfiles.package_sources import unnamed_registry_warnings
-from forge_hooks.lockfiles.pinning import lost_and_missing_pins, missing_pins
-from forge_hooks.lockfiles.registry_packages import with_parts
+from forge_hooks.lockfiles.pinning import missing_pins
 from forge_hooks.lockfiles.rules import Rules
 from forge_hooks.lockfiles.trust import Exceptions, Trust
 from forge_hooks.policy.model import LockfilePolicy
 from forge_hooks.registry.verification import Verification, Verified
 from forge_hooks.util.globs import Globs
 from forge_hooks.util.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from forge_hooks.lockfiles.base import FileBase
 
 _REFUSED_ADDRESS = (SOURCE_NOT_ALLOWED, SOURCE_INSECURE, SOURCE_MALFORMED, SOURCE_CREDENTIALS)
 
@@ -45,7 +43,6 @@ class LockfileChecker:
         self._is_ignored = Globs(policy.ignore, ignore_case=ignore_case).matches
         self._exceptions = Exceptions(policy.exceptions, ignore_case)
         self._problems_in = cache(lambda lock: [] if lock.unreadable else list(Rules(lock, self.trust).problems()))
-        self._known = KnownProblems(self._problems_in)
         self._no_list = NoList(policy)
 
     def lockfiles(self, snapshot: Snapshot, read: Read | None = None) -> LockfileSet:
@@ -54,37 +51,23 @@ class LockfileChecker:
 
     def all_problems(self, lock: Lockfile) -> list[LockfileProblem]:
         problems = self.problems_in_sources(lock, None)
-        return [*_unchecked_content(lock, "warning"), *problems, *missing_pins(lock, self._policy.require_hashes)]
+        return [*unchecked_content(lock, "warning"), *problems, *missing_pins(lock, self._policy.require_hashes)]
 
-    def pin_findings(self, files: Comparison) -> list[Finding]:
-        return self.findings(lost_and_missing_pins(files, self._policy.require_hashes), files.after)
-
-    def problems_in_sources(self, lock: Lockfile, base: FileBase | None) -> list[LockfileProblem]:
+    def problems_in_sources(self, lock: Lockfile, base: "FileBase | None") -> list[LockfileProblem]:
         """What the rules on one file find, even if the base had it too."""
         return self._no_list.apply(lock, self._problems_in(lock), base)
 
-    def introduced(self, lock: Lockfile, base: FileBase, verified: Verified) -> list[LockfileProblem]:
-        """What is wrong with this file that was not wrong before. A change that cannot be read is always reported."""
-        if lock.unreadable:
-            return _unchecked_content(lock, "error")
-        problems = self._problems_in(lock)
-        problems = self._known.leave_out(lock, problems, base)
-        problems = self._no_list.apply(lock, problems, base)
-        problems = with_dropped_hashes(lock, problems, base)
-        problems += problems_since(lock, base, self.trust, verified.confirmed_origins.get(lock.path, ()))
-        was_checked = any(not (old.unsupported or old.unreadable) for old in base.versions.locks)
-        return [*_unchecked_content(lock, "error" if was_checked else "warning"), *problems]
-
     def ask_registries(
-        self, verification: Verification | None, files: LockfileSet, locks: Sequence[tuple[Lockfile, FileBase | None]]
+        self, verification: Verification | None, files: LockfileSet, locks: Sequence[tuple[Lockfile, "FileBase | None"]]
     ) -> Verified:
         if not (verification and locks):
             return Verified({}, {}, {}, [])
         from forge_hooks.lockfiles.registry_check import verify
+        from forge_hooks.lockfiles.registry_packages import with_parts
 
         return verify(verification, self.refused_sources, self.untrusted_addresses, files, list(with_parts(locks)))
 
-    def refused_sources(self, lock: Lockfile, base: FileBase | None) -> set[tuple[str, str]]:
+    def refused_sources(self, lock: Lockfile, base: "FileBase | None") -> set[tuple[str, str]]:
         """The names and versions of the packages whose address the policy refuses, even if the base had it too."""
         return {
             (problem.name, problem.version)
@@ -92,11 +75,11 @@ class LockfileChecker:
             if {problem.code, problem.code.gate}.isdisjoint(self._policy.warn)
         }
 
-    def untrusted_addresses(self, lock: Lockfile, base: FileBase | None) -> set[str]:
+    def untrusted_addresses(self, lock: Lockfile, base: "FileBase | None") -> set[str]:
         """Git is never sent to one of these with the user's credentials, even if the policy's `warn` lets it pass."""
         return {problem.artifact.address for problem in self._refused_addresses(lock, base) if problem.artifact}
 
-    def _refused_addresses(self, lock: Lockfile, base: FileBase | None) -> list[LockfileProblem]:
+    def _refused_addresses(self, lock: Lockfile, base: "FileBase | None") -> list[LockfileProblem]:
         errors = (problem for problem in self.problems_in_sources(lock, base) if problem.severity == "error")
         return [each for each in errors if each.code in _REFUSED_ADDRESS and not self._exceptions.excuses(lock, each)]
 
@@ -116,10 +99,14 @@ class LockfileChecker:
         self, locks: Iterable[Lockfile], files: LockfileSet, parents: Sequence[LockfileSet] = ()
     ) -> list[Finding]:
         """For `public = false`: warns of packages that default to the public registry, unless they did in a parent."""
-        return [] if self._policy.public else self.findings(unnamed_registry_warnings(locks, files, parents), files)
+        if self._policy.public:
+            return []
+        from forge_hooks.lockfiles.package_sources import unnamed_registry_warnings
+
+        return self.findings(unnamed_registry_warnings(locks, files, parents), files)
 
 
-def _unchecked_content(lock: Lockfile, if_unsupported: Severity) -> list[LockfileProblem]:
+def unchecked_content(lock: Lockfile, if_unsupported: Severity) -> list[LockfileProblem]:
     if error := lock.unreadable:
         return [LockfileProblem(LOCKFILE_UNREADABLE, f"{lock.path} cannot be read: {error.cause}", error.at)]
     if not lock.unsupported:

@@ -51,8 +51,6 @@ class DenyList:
 
 def in_files(files: LockfileSet, paths: Sequence[str] | None, context: Context) -> list[Finding]:
     """Every denied package in the files. A file that is named is not ignored."""
-    if not context.policy.lockfiles.deny:
-        return []
     files = _with_ignored(files, context)
     locks = files.find(lambda file_format: True) if paths is None else files.with_includes(paths)
     return denials(locks, context, is_sample=files.is_sample, may_ignore=paths is None)

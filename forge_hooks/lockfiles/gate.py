@@ -46,9 +46,9 @@ def _check_sources(before: Snapshot, after: Snapshot, changed: list[str], contex
     has_rows = context.list_dependencies and (has_moved_submodule(after, changed) or any(map(kind_of, changed)))
     if not (paths or has_rows):
         return Report()
-    from forge_hooks.lockfiles import checker, comparison, denied, going_public, removal
+    from forge_hooks.lockfiles import change_checker, comparison, denied, going_public, removal
 
-    rules = checker.LockfileChecker(context.policy.lockfiles, context.ignore_case, context.own_host)
+    rules = change_checker.ChangeChecker(context.policy.lockfiles, context.ignore_case, context.own_host)
     parents = [rules.lockfiles(snapshot, read) for snapshot in (before, *context.earlier)]
     files = comparison.Comparison(parents, rules.lockfiles(after, read), changed, paths)
 
@@ -81,7 +81,6 @@ def check_install(install: "Install", before: Snapshot, context: Context) -> Rep
 
 def check_files(files: Snapshot, paths: Sequence[str] | None, context: Context) -> Report:
     """A file that is named is checked even if the policy ignores it."""
-    from forge_hooks.lockfiles import denied
     from forge_hooks.lockfiles.checker import LockfileChecker
 
     policy = context.policy
@@ -94,8 +93,12 @@ def check_files(files: Snapshot, paths: Sequence[str] | None, context: Context) 
     locks = lockfiles.find(lambda file_format: True) if paths is None else lockfiles.with_includes(paths)
 
     verified = rules.ask_registries(context.verification, lockfiles, [(lock, None) for lock in locks])
-    findings = [
-        *denied.in_files(lockfiles, paths, context),
+    findings = []
+    if policy.lockfiles.deny:
+        from forge_hooks.lockfiles import denied
+
+        findings += denied.in_files(lockfiles, paths, context)
+    findings += [
         *rules.findings({lock: rules.all_problems(lock) for lock in locks}, lockfiles),
         *rules.unnamed_registries(locks, lockfiles),
         *rules.registry_findings(verified, lockfiles),

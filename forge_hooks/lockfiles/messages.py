@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from datetime import date, timedelta
 from functools import cache
 
 from forge_hooks.codes.lockfiles import INTEGRITY_MISSING, LOCKFILE_UNREADABLE, SOURCE_CREDENTIALS, SOURCE_MALFORMED
@@ -31,9 +30,11 @@ def suggest_exception(code: Code, path: str) -> str:
     return f"add to lockfiles.except in forge-hooks.toml: {entry}"
 
 
-def exception_end() -> date:
-    """Long enough to land a change."""
-    return date.today() + timedelta(days=_EXCEPTION_DAYS)
+def exception_end() -> str:
+    """A day for `--until`, late enough to land a change."""
+    from datetime import date, timedelta
+
+    return str(date.today() + timedelta(days=_EXCEPTION_DAYS))
 
 
 def findings_of(lock: Lockfile, problems: Iterable[LockfileProblem], *, in_sample: bool) -> list[Finding]:

@@ -2,18 +2,21 @@
 
 from collections.abc import Iterator
 from functools import cache
+from typing import TYPE_CHECKING
 
 from forge_hooks.codes.lockfiles import SOURCE_ASSUMED, SOURCE_NOT_ALLOWED
 from forge_hooks.dependencies.model import Artifact, Kind, Lockfile, LockfileProblem
 from forge_hooks.dependencies.sources import address_or_none, source_of
 from forge_hooks.findings import Fix
-from forge_hooks.lockfiles.base import EarlierFiles, FileBase
 from forge_hooks.lockfiles.rules import allow_command
 from forge_hooks.lockfiles.survey import prefixes_to_allow, sources_in
 from forge_hooks.lockfiles.trust import Trust, is_public
 from forge_hooks.policy.model import LockfilePolicy
 from forge_hooks.util.addresses import FORGES, Address, Prefix, parse_address, parse_prefix
 from forge_hooks.util.text import count
+
+if TYPE_CHECKING:
+    from forge_hooks.lockfiles.base import EarlierFiles, FileBase
 
 _FROM_FILE_HOST: tuple[Kind, ...] = ("download", "channel")
 
@@ -25,7 +28,7 @@ class NoList:
         self._list_for = cache(lambda files: [*map(parse_prefix, prefixes_to_allow(sources_in(files.locks, policy)))])
         self._shows_file_host = cache(self._find_file_host)
 
-    def apply(self, lock: Lockfile, problems: list[LockfileProblem], base: FileBase | None) -> list[LockfileProblem]:
+    def apply(self, lock: Lockfile, problems: list[LockfileProblem], base: "FileBase | None") -> list[LockfileProblem]:
         """The problems that remain. `base` is None in an audit. A pin is never overruled."""
         if self._policy.allow is not None:
             return problems
@@ -48,7 +51,7 @@ class NoList:
                 remaining.append(problem)
         return [*(_warning(source, artifacts) for source, artifacts in assumed.items()), *remaining]
 
-    def _assumed_host(self, lock: Lockfile, kind: Kind, base: FileBase | None) -> Prefix | None:
+    def _assumed_host(self, lock: Lockfile, kind: Kind, base: "FileBase | None") -> Prefix | None:
         """The one https host that serves a new lockfile, unless the base shows a file host."""
         if not (self._policy.public and lock.format.has_file_host):
             return None
@@ -60,7 +63,7 @@ class NoList:
         host = hosts.pop()
         return host if host.scheme == "https" else None
 
-    def _find_file_host(self, files: EarlierFiles, kind: Kind) -> bool:
+    def _find_file_host(self, files: "EarlierFiles", kind: Kind) -> bool:
         return any(
             not is_public(artifact, address, lock.format.ecosystem)
             for lock in files.locks

@@ -6,15 +6,18 @@ References have no identity beside their name, and steps move between files. So 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
+from typing import TYPE_CHECKING
 
 from forge_hooks.codes.lockfiles import INTEGRITY_MISSING, SOURCE_UNPINNED
 from forge_hooks.dependencies.ecosystems import Ecosystem
 from forge_hooks.dependencies.model import Artifact, Lockfile, LockfileProblem
 from forge_hooks.dependencies.reading import LockfileSet
 from forge_hooks.dependencies.scripts import format_in
-from forge_hooks.lockfiles.comparison import Comparison
 from forge_hooks.lockfiles.messages import exception_end
 from forge_hooks.lockfiles.rules import problem_of
+
+if TYPE_CHECKING:
+    from forge_hooks.lockfiles.comparison import Comparison
 
 _Package = tuple[str, str]
 """An ecosystem, and a `name_key` in it."""
@@ -29,7 +32,9 @@ def missing_pins(lock: Lockfile, require_hashes: Collection[str]) -> Iterator[Lo
             yield _moving(artifact)
 
 
-def lost_and_missing_pins(files: Comparison, require_hashes: Collection[str]) -> dict[Lockfile, list[LockfileProblem]]:
+def lost_and_missing_pins(
+    files: "Comparison", require_hashes: Collection[str]
+) -> dict[Lockfile, list[LockfileProblem]]:
     """What a merge takes from one of its parents is not new."""
     paths = _paths_to_count(files)
     after = _Counts(files.after, paths)
@@ -82,7 +87,7 @@ class _Counts:
         return self._pinned[package] < before._pinned[package] and self._unpinned[package] > before._unpinned[package]
 
 
-def _paths_to_count(files: Comparison) -> list[str]:
+def _paths_to_count(files: "Comparison") -> list[str]:
     """The changed files with references, and those that one of them pinned or pins."""
     paths = [
         path

@@ -120,7 +120,7 @@ def too_new(of_one_file: Sequence[TooNew]) -> Iterator[LockfileProblem]:
             passes = _date(published + age.seconds + 59)
             text = f"was {verb} on {_date(published)}, and `{setting}` is {age.text}: it will pass from {passes}"
             fix = f"{advice}; or wait, or if it cannot wait, run"
-            yield problem_about(package, code, text, "too new", fix)._replace(excusable_until=until)
+            yield problem_about(package, code, text, "too new", fix)._replace(excusable_until=str(until))
 
 
 def _older_versions(group: Sequence[TooNew]) -> str:

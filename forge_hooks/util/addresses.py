@@ -16,7 +16,7 @@ _PLAIN_HTTPS_URL = re.compile(
 )
 # Below the first folder, a hexadecimal one is a digest, as in the address of every wheel.
 _MAY_HAVE_TOKEN = re.compile(
-    r"/(?:(?:t|token|auth|priv)/|(?!(?<=[^/]/)[0-9a-f]++/)(?=[a-z_-]*+[A-Z0-9])[\w-]{16,}+(?:/|$))|="
+    r"/(?:(?:t|token|auth|priv)/|(?=[^/.]{16})(?!(?<=[^/]/)[0-9a-f]++/)(?=[a-z_-]*+[A-Z0-9])[\w-]{16,}+(?:/|$))"
 )
 # The other patterns are seldom needed, so `re` compiles them on first use.
 _URL = r"(?:(?:git|hg|svn|bzr|sparse|registry)\+)?([a-z]+)://([^/?#]*)([^?#]*)(?:\?([^#]*))?(?:#(.*))?"
@@ -61,7 +61,7 @@ class Address(NamedTuple):
 
     def token_index(self) -> int | None:
         """The position of the first path segment that looks like an access token."""
-        if self.host in _HOSTS_WITHOUT_TOKENS or not _MAY_HAVE_TOKEN.search(self.path):
+        if self.host in _HOSTS_WITHOUT_TOKENS or not ("=" in self.path or _MAY_HAVE_TOKEN.search(self.path)):
             return None
         return next(_token_indexes(self.segments), None)
 

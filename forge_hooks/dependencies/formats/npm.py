@@ -40,12 +40,13 @@ class _Reader:
 
     def read(self) -> None:
         nested = list(self._walk_nested(self._root, ""))
-        for location, node in self._packages.items():
-            self._declare(location, node)
+        flat = [(location, _installed_name(location), node) for location, node in self._packages.items()]
+        for location, name, node in flat:
+            self._declare(location, name, node)
         if not self._packages:
             self._declare_nested(nested)
-        for location, node in self._packages.items():
-            self._read_flat(location, _installed_name(location), node)
+        for location, name, node in flat:
+            self._read_flat(location, name, node)
         for location, name, node in nested:
             self._read_nested(location, name, node)
         self._declarations.add_unlocked_urls()
@@ -62,11 +63,11 @@ class _Reader:
                 target = text_at(flat_node, "resolved") if flat_node and flat_node.get("link") else location
                 yield from self._walk_nested(node, f"{target}/" if target else "")
 
-    def _declare(self, location: str, node: Table) -> None:
+    def _declare(self, location: str, name: str, node: Table) -> None:
         """Record the aliases and URLs that the project, a workspace or an installed package asks for."""
         if not location:
             self._declarations.add_root(node)
-        elif name := _installed_name(location):
+        elif name:
             release = text_at(node, "name") or name, text_at(node, "version")
             self._declarations.add(node, INSTALLED_GROUPS, release, partial(self._bundles.provides, location))
         else:

@@ -31,8 +31,8 @@ _PIECE_BYTES = 1 << 16
 _DEPTH_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 
 _OPEN_STRING = r'"[^"\\]*+(?:\\.?[^"\\]*+)*+"?'
-_COMMENT = re.compile(rf'(?:[^"/]++|{_OPEN_STRING})++|(//[^\n]*+|/\*.*?(?:\*/|\Z))', re.DOTALL)
-_TRAILING_COMMA = re.compile(rf'((?:[^",]++|{_OPEN_STRING}|,(?!\s*+[\]}}]))++)|,', re.DOTALL)
+_COMMENT = rf'(?s)(?:[^"/]++|{_OPEN_STRING})++|(//[^\n]*+|/\*.*?(?:\*/|\Z))'
+_TRAILING_COMMA = rf'(?s)((?:[^",]++|{_OPEN_STRING}|,(?!\s*+[\]}}]))++)|,'
 _JSON5_TOKEN = rf"""(?sx) {_OPEN_STRING} | //[^\n]*+ | /\*.*?(?:\*/|\Z)
     | '(?P<quoted> (?:[^'\\]++|\\.)*+ )'? | (?P<word> [\w$.+-]++ )"""
 
@@ -202,5 +202,5 @@ def from_json5(text: str) -> str:
 def to_plain_json(text: str) -> str:
     """Without comments and trailing commas, which Bun reads and writes. Everything stays on its line."""
     check_nesting_limits(text)
-    text = _COMMENT.sub(lambda match: " " + "\n" * match[0].count("\n") if match[1] else match[0], text)
-    return _TRAILING_COMMA.sub(r"\1", text)
+    text = re.sub(_COMMENT, lambda match: " " + "\n" * match[0].count("\n") if match[1] else match[0], text)
+    return re.sub(_TRAILING_COMMA, r"\1", text)
