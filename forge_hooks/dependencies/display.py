@@ -2,6 +2,7 @@
 
 import re
 
+from forge_hooks.dependencies.password_options import hide_password_options
 from forge_hooks.util.addresses import hide_url_tokens, unquote
 from forge_hooks.util.text import ARMOURED_KEY, redact
 
@@ -17,8 +18,7 @@ _NAMED_SECRET = rf"""(?xi)
     ( (?<! [\w.-] ) (?! --no- ) (?= [\w.-]*? (?: {_SECRET_WORD} ) )
       (?: (?: -- | _auth | bearer ) [\w.-]*+ \ (?! [-=] )  # An option.
         | [\w.-]++ (?: \\?["'] )? (?: \ =\  | = | :- | :\  | :(?! / ) )  # A variable, field or header.
-      ) (?: \\?["'] )? (?: (?: bearer | basic | token ) \  )?+
-    | \ (?: -u | --user ) \ ["']? [^\s:]{{1,99}}: )
+      ) (?: \\?["'] )? (?: (?: bearer | basic | token ) \  )?+ )
     # The value is no path, variable or call. It ends where another command could start, so that none can be hidden.
     (?! [.~]+/ )
     (?: (?<= ' ) [^'\s]+ | (?! (?-i: \$[{{A-Z_] ) | [\w.]++\( | \\[n"] ) (?: (?! \$\( | \\" ) [^\s"';|&`] )+ )
@@ -40,8 +40,9 @@ def displayable(text: str) -> str:
 
 def displayable_command(command: str) -> str:
     """On one line, so that padding cannot push its end out of sight."""
-    text = " \\n ".join(" ".join(words) for line in command.splitlines() if (words := line.split()))
-    redacted = redact(re.sub(ARMOURED_KEY, "***", text[: 10 * MAX_SHOWN_LENGTH]))
+    text = "\n".join(" ".join(words) for line in command.splitlines() if (words := line.split()))
+    text = hide_password_options(re.sub(ARMOURED_KEY, "***", text[: 10 * MAX_SHOWN_LENGTH]))
+    redacted = redact(text.replace("\n", " \\n "))
     masked = re.sub(_RANDOM_TEXT, "***", re.sub(_NAMED_SECRET, r"\1***", redacted))
     # Word by word, since all from an address to a later `@` would be taken for a login.
     shown = " ".join(displayable(word[:MAX_SHOWN_LENGTH]) for word in masked.split())

@@ -9,6 +9,7 @@ from forge_hooks.codes.lockfiles import INTEGRITY_MISSING, LOCKFILE_UNREADABLE, 
 from forge_hooks.codes.model import Code
 from forge_hooks.dependencies.display import MAX_SHOWN_LENGTH, displayable
 from forge_hooks.dependencies.model import Lockfile, LockfileProblem
+from forge_hooks.dependencies.password_options import has_password_option
 from forge_hooks.findings import Finding, Fix
 from forge_hooks.util.package_urls import PackageId
 from forge_hooks.util.text import quote
@@ -104,6 +105,9 @@ def _excerpt(lock: Lockfile, problem: LockfileProblem, text: str) -> str | None:
     if len(text) > MAX_SHOWN_LENGTH or problem.code.points_at == "file" or not (text := text.strip()):
         return None
     if (lock.format.is_settings or lock.format.has_references) and re.search(_SECRET_SETTING, text):
+        return None
+    # An MCP server's arguments are on another line than the program that gives them their meaning.
+    if lock.format.ecosystem.purl_type == "mcp" or has_password_option(text):
         return None
     # A password may be escaped or wrapped in ways that only the format knows.
     if problem.code in (SOURCE_CREDENTIALS, SOURCE_MALFORMED) and displayable(text) == text and "@" in problem.address:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 
+from forge_hooks.dependencies.password_options import hide_password_options
 from forge_hooks.secrets.search import secrets_in
 from forge_hooks.util.text import ARMOURED_KEY, SECRET_NAME, hide_passwords
 
@@ -17,6 +18,6 @@ def hide_secrets(text: str, known: Iterable[str] = ()) -> str:
     for value in sorted({*known, *variables}, key=len, reverse=True):
         if len(value) >= _SHORTEST:
             text = text.replace(value, "***")
-    text = hide_passwords(text)
+    text = hide_passwords(hide_password_options(text))
     # What is left is a key in another form, whose value is not in the text letter for letter.
     return re.sub(r"[A-Za-z0-9+/]{32,}", "***", text) if secrets_in("", text) else text

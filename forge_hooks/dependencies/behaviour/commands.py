@@ -176,7 +176,14 @@ def _servers(root: Table) -> Iterator[Command]:
 
 
 def _program(table: Table, key: str = "command") -> str:
-    return " ".join([*_texts(table.get(key)), *_texts(table.get("args"))])
+    return " ".join([*_texts(table.get(key)), *map(_as_one_word, _texts(table.get("args")))])
+
+
+def _as_one_word(argument: str) -> str:
+    """Without quotes, only the start of a password with a space or a `;` in it would be hidden."""
+    if not re.search(r"[\s;|&]", argument):
+        return argument
+    return f"'{argument}'" if "'" not in argument else '"' + argument.replace('"', '\\"') + '"'
 
 
 def _line(value: object) -> str:

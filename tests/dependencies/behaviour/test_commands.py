@@ -6,6 +6,7 @@ import pytest
 
 from forge_hooks.dependencies.behaviour.files import KIND_BY_NAME
 from forge_hooks.policy.agents import AGENTS
+from forge_hooks.secrets.hiding import hide_secrets
 from forge_hooks.setup.agent_settings import hook_command
 from tests.lockfiles.support import outcome
 
@@ -131,6 +132,58 @@ def test_secrets_are_masked(command):
 
 @pytest.mark.parametrize(
     "command",
+    [
+        "mysql -u root -p{} db",
+        "sudo /usr/bin/mysqldump -h $(cat host) '-p{}' db",
+        "docker exec db sh -c 'mariadb -p{} db'",
+        "echo $(mysql -p{} db)",
+        "sshpass -p {} ssh -p 22 db.example",
+        "sh -c '/usr/bin/sshpass -p{} ssh db.example'",
+        "docker login -u mysql -p {} registry.example && mkdir -p dir",
+        "redis-cli -h mysql -a {} ping",
+        "mongosh -p {}",
+        "sqlcmd -P {}",
+        "curl -ua:{0} --user=a:{0} --proxy-user a:{0} -fsSu 'a:{0}' -U :{0}",
+    ],
+)
+def test_a_programs_password_option_is_masked(command):
+    given, shown = command.format("hunter2"), command.format("***")
+    assert warnings({}, {".envrc": given}) == [f".envrc runs automatically: {shown}"]
+    assert "hunter2" not in hide_secrets(f"it's failing:\n+ {given}\n")
+
+
+@pytest.mark.parametrize("start", [["sshpass", "-p"], ["run", "--password"]])
+@pytest.mark.parametrize("password", ["two hunter2", "a;hunter2", "it's hunter2"])
+def test_a_password_of_several_words_is_masked_whole(start, password):
+    (message,) = warnings({}, {".mcp.json": {"a": {"command": start[0], "args": [start[1], password, "last"]}}})
+    assert message.replace('"', "'").endswith(f"{start[1]} '***' last")
+
+
+def test_a_command_ends_with_its_line_unless_that_is_continued():
+    (message,) = warnings({}, {".claude/settings.json": hooks("docker login \\\n -p hunter2\nmkdir -p dir")})
+    assert message.endswith(r"docker login \ \n -p *** \n mkdir -p dir")
+
+
+def test_no_excerpt_shows_a_password():
+    server = {"command": "sshpass", "args": ["-p", "hunter2", "npx", "tool"]}
+    manifest = {"scripts": {"db": "mysql -phunter2"}, "dependencies": {"a": "http://files.example/a.tgz"}}
+    files = {".mcp.json": json.dumps({"a": server}).replace('"args"', '\n"args"'), "package.json": manifest}
+    findings = report({}, files).findings
+    assert {"source-unpinned", "source-insecure"} <= {finding.code for finding in findings}
+    assert "hunter2" not in repr(findings)
+
+
+def test_no_format_shows_a_password(repo):
+    repo.commit({"forge-hooks.toml": "version = 1\n"})
+    repo.stage({"package.json": json.dumps({"scripts": {"prepare": "mysql -phunter2 db"}})})
+    for command, formats in {"check": ("text", "json", "sarif"), "deps": ("text", "json", "markdown")}.items():
+        for name in formats:
+            text = repo.forge_ok(command, "--offline", "--format", name).text
+            assert "mysql" in text and "hunter2" not in text
+
+
+@pytest.mark.parametrize(
+    "command",
     ["TOKEN=$(./steal)", "TOKEN=ab;./steal", "TOKEN=ab&&./steal", 'TOKEN="ab$(./steal)"', "get http://a ; ./steal @"],
 )
 def test_calling_a_command_a_secret_does_not_hide_it(command):
@@ -141,6 +194,11 @@ def test_calling_a_command_a_secret_does_not_hide_it(command):
     "command",
     [
         "npx --no-auth server --key-file ./key.pem",
+        "mkdir -p dir && npx -p pkg tool",
+        "mysql -p db; docker login; mkdir -p dir",
+        "docker run --name mongo -p 27017:27017 image",
+        'sshpass -p "$(./steal)" ssh -p 22 db.example',
+        'mysql -p"$DB" && redis-cli -a `./steal`',
         "PATH=bin get-token steal",
         "const key = require('child_process')",
         "git clone git@auth.example:/corp/tool",
