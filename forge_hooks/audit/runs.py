@@ -28,6 +28,7 @@ from forge_hooks.review.store.layout import name_prefix
 _UNAPPROVED = REVIEW_MISSING, REVIEW_REJECTED, REVIEW_SELF, REVIEW_STALE, REVIEW_STOPPED
 _MAX_DISTANCE_TO_REVERT = 250
 """No record lists an edit that was undone before the approval, so only this bounds the search for it."""
+_MAX_REBASE_SECONDS = 3600
 
 
 class Checked(NamedTuple):
@@ -151,7 +152,7 @@ class ApprovedRuns:
             for path, old, new in branch.files(number).values():
                 if last_edits[path] == number:
                     continue
-                is_apart = not _could_be_draft(branch.details(number), branch.details(last_edits[path]), signed_at)
+                is_apart = not self._could_be_draft(number, last_edits[path], path, signed_at)
                 if not (is_apart or merged_later):
                     continue
                 ends = branch.commits[run.first].first_parent, branch.commits[run.last].id
@@ -162,6 +163,19 @@ class ApprovedRuns:
                 if is_apart or (whole.old != whole.new and any(came_by_merge)):
                     return True
         return False
+
+    def _could_be_draft(self, number: int, overwritten_in: int, path: str, signed_at: float) -> bool:
+        """An approved branch's commits were written before the approval, and land as they were or in one rebase."""
+        draft, final = self._branch.details(number), self._branch.details(overwritten_in)
+        if max(draft.author.time, final.author.time) > signed_at:
+            return False
+        # In the approval's own second, a commit can be on either side of it.
+        if final.committer.time < signed_at:
+            return True
+        # A record's base was on the target when it was signed, so a review that starts there saw the commit as landed.
+        if self._signed_edits.has_base_in(path, range(number, overwritten_in)):
+            return False
+        return final.committer.time == signed_at or _are_rebased_together(draft, final, signed_at)
 
     def _check(self, run: Run) -> Checked | set[str]:
         """The run if it passes, or else a file that does not, for each way that it may have landed."""
@@ -199,9 +213,10 @@ class ApprovedRuns:
         yield from islice((number for number in earlier if (file := files(number).get(path)) and file.old == new), 1)
 
 
-def _could_be_draft(draft: CommitDetails, final: CommitDetails, signed_at: float) -> bool:
-    """The commits of an approved branch were written before the approval, and land as they were or all rebased."""
-    if max(draft.author.time, final.author.time) > signed_at:
-        return False
-    is_rebased_too = draft.committer.time >= signed_at and draft.committer.email == final.committer.email
-    return final.committer.time <= signed_at or is_rebased_too
+def _are_rebased_together(draft: CommitDetails, final: CommitDetails, since: float) -> bool:
+    """A rebase is one person's, takes little time, and keeps edits of the same lines in the order of their writing."""
+    return (
+        draft.committer.email == final.committer.email
+        and draft.committer.time >= max(since, final.committer.time - _MAX_REBASE_SECONDS)
+        and draft.author.time <= final.author.time
+    )

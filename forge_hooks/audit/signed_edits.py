@@ -28,7 +28,7 @@ class _Commits(NamedTuple):
 
 
 class SignedEdits:
-    """Only suggests where to look. The gate then decides whether a record counts, so no signature is checked here."""
+    """Suggests where to look. The gate then decides whether a record counts, so `spans` checks no signature."""
 
     def __init__(self, branch: LandedBranch, review: ChangeReview) -> None:
         """`review` is that of any change on the branch, and lends its access to the store."""
@@ -48,6 +48,15 @@ class SignedEdits:
         for listed in (path, *former_paths):
             for envelope in self._records_by_commit(listed).get(number, ()):
                 yield from self._spans_of(envelope, number)
+
+    def has_base_in(self, path: str, numbers: range) -> bool:
+        """Whether a reviewer has signed an edit of the file in the next commit, with one of these as its base."""
+        branch, records = self._branch, self._records_by_commit(path)
+        return any(
+            branch.numbers[str(envelope.record.base)] in numbers and self._store.has_valid_signature(envelope)
+            for envelope in records.get(numbers.stop, ())
+            if envelope.record.target == branch.target
+        )
 
     def _index_records(self, path: str) -> dict[int, list[Envelope]]:
         """The file's records, by each commit that may be a part of their edit."""

@@ -210,3 +210,34 @@ def test_drafts_that_are_rebased_long_after_the_approval_stay_approved(history, 
     _at(monkeypatch, 2090, 2090)
     history.rebase_and_land("slow")
     assert history.results() == ["approved second", *[APPROVED] * 3]
+
+
+@pytest.mark.parametrize(
+    ("written", "committed", "is_approved_again", "results"),
+    [
+        (2003, 2090, False, [UNREVIEWED, UNREVIEWED]),
+        (2001, 2080, False, [UNREVIEWED, UNREVIEWED]),
+        (2001, 2090, True, [UNREVIEWED, APPROVED]),
+    ],
+    ids=["written after what overwrites it", "committed long before the rebase", "the base of a new approval"],
+)
+def test_a_direct_push_that_its_committer_rebases_a_branch_over(
+    history, monkeypatch, written, committed, is_approved_again, results
+):
+    _at(monkeypatch, 2002, 2002)
+    history.propose({"a.txt": lines(l3="approved")})
+    _at(monkeypatch, written, committed)
+    history.commit({"a.txt": lines(l3="hotfix")})
+    _at(monkeypatch, 2090, 2090)
+    history.git("rebase", "-Xtheirs", "main", "work")
+    if is_approved_again:
+        history.sign("--target", "main")
+    history.rebase_and_land()
+    assert history.results() == results
+
+
+def test_a_later_approval_of_the_last_commit_leaves_its_drafts_approved(history, monkeypatch):
+    _at(monkeypatch, 2001, 2001)
+    history.land(*THREE_COMMITS)
+    history.sign("--rev", "main", by="second")
+    assert history.results() == [APPROVED, APPROVED, "approved second"]
