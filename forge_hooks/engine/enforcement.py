@@ -5,8 +5,8 @@ from forge_hooks.codes.registry import REGISTRY_UNREACHABLE
 from forge_hooks.codes.scope import PATH_FORBIDDEN, SECRET_FOUND
 from forge_hooks.errors import CannotCheckError
 from forge_hooks.findings import Finding, Report
-from forge_hooks.policy.model import Policy, SharedPolicy
-from forge_hooks.util.globs import Globs
+from forge_hooks.policy.model import Policy
+from forge_hooks.policy.warn import only_warns
 
 
 def enforce(report: Report, policy: Policy) -> Report:
@@ -15,7 +15,7 @@ def enforce(report: Report, policy: Policy) -> Report:
     def enforced(finding: Finding) -> Finding:
         if finding.in_sample:
             return as_advice(finding)
-        if finding.severity == "error" and report.failure is None and _only_warns(finding, policy):
+        if finding.severity == "error" and report.failure is None and only_warns(finding, policy):
             message = f"{finding.message} (would be refused without `warn` in the policy)"
             return finding._replace(severity="warning", message=message, would_refuse=True)
         return finding
@@ -32,20 +32,6 @@ def enforce(report: Report, policy: Policy) -> Report:
 def as_advice(finding: Finding) -> Finding:
     """For what does not refuse the change here, but would somewhere else."""
     return finding._replace(severity="warning")
-
-
-def _only_warns(finding: Finding, policy: Policy) -> bool:
-    names = {finding.gate, finding.code}.intersection(policy.warn)
-    if names and policy.shared and _is_shared_rule(finding, policy.shared):
-        names.intersection_update(policy.shared.warn)
-    return bool(names) and finding.code.may_be_warning
-
-
-def _is_shared_rule(finding: Finding, shared: SharedPolicy) -> bool:
-    """Whether the finding comes from the shared `deny`, `forbidden` or review rules."""
-    if finding.code == PATH_FORBIDDEN:
-        return Globs(shared.forbidden, ignore_case=True).restricts(finding.path or "", is_link=True)
-    return finding.from_shared_policy or (finding.gate == "review" and shared.asks_for_review)
 
 
 def _without_repeated_secrets(report: Report) -> Report:

@@ -37,7 +37,7 @@ def check_change(change: Change, options: Options = DEFAULTS) -> Report:
     except PolicyError as error:
         edited, invalid = None, [Finding.of_error(error)]
     if edited and not options.policy and _applies_at_once(change, base_policy, edited):
-        policy = edited._replace(id=policy.id, reviewers=policy.reviewers, review=policy.review, warn=policy.warn)
+        policy = edited._replace(id=policy.id, reviewers=policy.reviewers, review=policy.review).with_warn(policy.warn)
         edited = None
 
     is_enforcing = options.in_ci or change.mode is Mode.CI or change.is_on_server

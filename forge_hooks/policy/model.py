@@ -209,6 +209,10 @@ class Policy(NamedTuple):
         tag = ref.removeprefix("refs/tags/")
         return tag != ref and Globs(self.review.tags, ignore_case=True).matches(tag)
 
+    def with_warn(self, warn: tuple[str, ...]) -> "Policy":
+        """The lockfile gate has a copy of the list, which must not differ."""
+        return self._replace(warn=warn, lockfiles=self.lockfiles._replace(warn=warn))
+
     def allowing(self, urls: tuple[str, ...]) -> "Policy":
         """This policy, also trusting the URLs that were given with `--allow`."""
         if not urls:
@@ -223,7 +227,7 @@ def policy_from_document(document: Mapping[str, Any]) -> Policy:
             document, lockfiles=_lockfiles, scope=_scope, reviewers=_named(Reviewer), review=_review, checks=_checks
         )
     )
-    return policy._replace(lockfiles=policy.lockfiles._replace(warn=policy.warn))
+    return policy.with_warn(policy.warn)
 
 
 def _lockfiles(table: Mapping[str, Any]) -> LockfilePolicy:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 import tomllib
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from forge_hooks import api
 from forge_hooks.policy.join import join
 from forge_hooks.policy.load import load_policy_file
 from forge_hooks.util.globs import Globs
+from tests.agents.installs.support import verdict
 from tests.events.ci.test_minimal_events import github
 from tests.support import PROGRAM, PROJECT, Repo, make_key, npm_lock
 
@@ -175,6 +177,26 @@ def test_a_leavers_approval_does_not_land_behind_the_update_in_one_push(company,
     repo.forge_ok("policy", "update")
     repo.commit()
     assert company.land({"b.py": "1\n"}).refused("review-missing")
+
+
+@pytest.mark.parametrize("name", ["lockfiles", "package-denied"])
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_only_the_shared_warn_excuses_the_shared_deny(company, repo, name, is_shared):
+    warn = f'warn = ["{name}"]\n'
+    company.start(warn * is_shared + RULES, own=warn + '[lockfiles]\ndeny = [{ package = "own" }]\n')
+    repo.forge_ok("install")
+    assert verdict(repo, "npm install own") == ""
+    assert verdict(repo, "npm install evil") == ("" if is_shared else "package-denied")
+    script = "import pathlib, sys; pathlib.Path('package.json').write_text(sys.argv[1])"
+    manifest = json.dumps({"dependencies": {"evil": "1.0.0"}})
+    task = repo.forge("task", "run", "add", "--scope", "package.json", "--", sys.executable, "-c", script, manifest)
+    repo.stage({"package.json": manifest})
+    assert verdict(repo, "npm install") == ("" if is_shared else "package-denied")
+    results = [task, repo.forge("check"), repo.forge("check", "--all"), repo.forge("lockfiles")]
+    repo.git("commit", "--no-verify", "--message", "Add")
+    results += [repo.forge("audit"), repo.try_git("push", "--dry-run"), repo.try_git("push", "--no-verify")]
+    for result in results:
+        assert "package-denied" in result.text and (result.code == 0) == is_shared, result
 
 
 def test_the_repository_cannot_excuse_the_shared_rules(company, repo):

@@ -16,6 +16,7 @@ from forge_hooks.lockfiles.denied import denials
 from forge_hooks.lockfiles.installs.advice import for_a_command
 from forge_hooks.lockfiles.installs.sources import CommandSources
 from forge_hooks.lockfiles.registry_access import RegistryAccess
+from forge_hooks.policy.warn import only_warns
 from forge_hooks.util.snapshot import Snapshot
 
 
@@ -35,7 +36,7 @@ def check_install(install: Install, before: Snapshot, context: Context) -> list[
         problems = [one for one in rules.problems_in_sources(with_sources, base) if one.code != SOURCE_CREDENTIALS]
         findings = rules.findings({with_sources: problems}, files)
         errors = (finding for finding in findings if finding.severity == "error")
-        if verification and all({error.code, error.gate} & set(policy.warn) for error in errors):
+        if verification and all(only_warns(error, context.policy) for error in errors):
             from forge_hooks.lockfiles.installs.versions import Picker
             from forge_hooks.lockfiles.registry_check import verify_packages
 
