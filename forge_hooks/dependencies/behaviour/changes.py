@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from forge_hooks.dependencies.behaviour.commands import Command, commands_in
 from forge_hooks.dependencies.behaviour.documents import Document, Documents
+from forge_hooks.dependencies.behaviour.files import AGENT_FILES
 from forge_hooks.dependencies.behaviour.weakening import Weakening, weakenings
 from forge_hooks.dependencies.display import MAX_SHOWN_LENGTH, displayable, displayable_command
 from forge_hooks.dependencies.ecosystems import has_known_format
@@ -53,9 +54,20 @@ class BehaviourChange:
             known, kept = {each.identity for each in old} if earlier else moved, {each.identity for each in new}
             replaced = {each.name for each in old if each.identity not in kept}
             added = {each.identity: each for each in new if each.identity not in known}
+            if any(each.server_key for each in added.values()):
+                in_use = self._servers_beside(document.file.path)
+                added = {identity: each for identity, each in added.items() if identity not in in_use}
             if added and not self.is_sample(document.file.path):
                 found += [NewCommand(document, each, each.name in replaced) for each in added.values()]
         return found
+
+    def _servers_beside(self, path: str) -> set[tuple[object, ...]]:
+        """The MCP servers that the project's agents already had. In another folder, a command starts other files."""
+        name = max((name for name in AGENT_FILES if f"/{path}".endswith(f"/{name}")), key=len, default=None)
+        if name is None:
+            return set()
+        documents = (self._before.get(path.removesuffix(name) + other) for other in AGENT_FILES)
+        return {each.identity for one in documents if one for each in commands_in(one) if each.server_key}
 
     def unreadable(self) -> Iterator[Document]:
         """The files whose commands cannot be told. Those of a lockfile's format are refused for that anyway."""

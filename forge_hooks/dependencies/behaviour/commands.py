@@ -32,10 +32,13 @@ class Command(NamedTuple):
     at: Position
     variables: tuple[tuple[str, str], ...] = ()
     """Its environment. The values are never shown."""
+    server_key: str = ""
+    """For an MCP server, which of its settings this is."""
 
     @property
     def identity(self) -> tuple[object, ...]:
-        return self.name, self.text, self.variables
+        """An MCP server's name is only a label, whereas that of a hook or script says when it runs."""
+        return self.server_key or self.name, self.text, self.variables
 
 
 def commands_in(document: Document) -> list[Command]:
@@ -169,10 +172,10 @@ def _servers(root: Table) -> Iterator[Command]:
         for name, server in servers.items():
             if isinstance(server, dict) and name not in ("statusLine", "fileSuggestion"):
                 label, variables = f"the MCP server {name}", _variables(*tables(server, "env", "environment"))
-                yield Command(label, _program(server), (servers, name), variables)
-                yield Command(label, _line(server.get("headersHelper")), (servers, name))
+                yield Command(label, _program(server), (servers, name), variables, "command")
+                yield Command(label, _line(server.get("headersHelper")), (servers, name), server_key="headersHelper")
                 for key in ("url", "httpUrl", "serverUrl"):
-                    yield Command(label, _line(server.get(key)).partition("?")[0], (servers, name))
+                    yield Command(label, _line(server.get(key)).partition("?")[0], (servers, name), server_key="url")
 
 
 def _program(table: Table, key: str = "command") -> str:
@@ -198,4 +201,6 @@ def _texts(value: Any) -> list[str]:
 
 
 def _variables(*environments: Table) -> tuple[tuple[str, str], ...]:
-    return tuple(sorted((name, str(value)) for each in environments for name, value in each.items()))
+    """Some agents write `${env:NAME}` for what others write as `${NAME}`."""
+    pairs = (pair for each in environments for pair in each.items())
+    return tuple(sorted((name, str(value).replace("${env:", "${")) for name, value in pairs))

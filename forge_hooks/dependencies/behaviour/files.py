@@ -41,6 +41,11 @@ _KINDS = (
     _TASKS,
 )
 KIND_BY_NAME = {kind.name: kind for kind in _KINDS}
+AGENT_FILES = (
+    *(kind.name for kind in _KINDS if kind.commands == _AGENT.commands),
+    *(f"{folder}/mcp.json" for folder in (".vscode", ".cursor", ".roo", ".kiro/settings", ".amazonq")),
+)
+"""Where agents usually keep a project's MCP servers, from its folder."""
 
 _ENDINGS = (".json", ".code-workspace", *KIND_BY_NAME)
 _HOOKS_FOLDERS = tuple(f"/{folder}" for folder in HOOKS_FOLDERS)

@@ -88,6 +88,39 @@ def test_a_workspaces_member_is_no_sample():
     assert warnings(root, root | {"templates/a/package.json": {"scripts": {"install": RUN}}})
 
 
+TOOL = {"command": "npx", "args": ["-y", "tool"], "env": {"KEY": "${KEY}"}}
+REMOTE = {"url": "https://mcp.example/", "headers": {"X-Team": "1"}}
+SERVERS = {".mcp.json": {"mcpServers": {"a": TOOL, "b": REMOTE, "c": SERVER}}}
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {".mcp.json": {"mcpServers": {"c": SERVER, "b": REMOTE, "a": TOOL}}},
+        {".mcp.json": {"mcpServers": {"x": TOOL, "y": REMOTE, "z": SERVER}}},
+        {".mcp.json": {"mcpServers": {"b": REMOTE | {"headers": {"X-Team": "2"}}}}},
+        {".cursor/mcp.json": SERVERS[".mcp.json"]},
+        {".vscode/mcp.json": {"servers": {"x": TOOL | {"type": "stdio", "env": {"KEY": "${env:KEY}"}}}}},
+        {".codex/config.toml": '[mcp_servers.a]\ncommand = "node"\nargs = ["setup.js"]'},
+    ],
+)
+def test_a_server_that_the_project_already_starts_is_not_new(edit):
+    assert report(SERVERS, SERVERS | edit).findings == []
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"web/.mcp.json": {"mcpServers": {"c": SERVER}}},
+        {".cursor/mcp.json": {"mcpServers": {"c": SERVER | {"env": {"NODE_OPTIONS": "-r ./x"}}}}},
+        {".claude/settings.json": hooks(RUN)},
+        {".mcp.json": {"mcpServers": {"b": {"command": REMOTE["url"]}}}},
+    ],
+)
+def test_a_known_command_in_another_setting_is_new(edit):
+    assert len(warnings(SERVERS, SERVERS | edit)) == 1
+
+
 def test_many_variables_do_not_hide_the_command():
     server = SERVER | {"env": {f"SETTING_{number}": "" for number in range(50)}}
     expected = f"the MCP server a runs automatically: (50 variables) {RUN}"
