@@ -1,13 +1,14 @@
 """Finds the branches that have a package, and the commits that brought and removed it on the default branch."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
+from forge_hooks.audit.squashes import SquashedBranches
 from forge_hooks.change import GitSnapshot
 from forge_hooks.dependencies.search import FileEvent, PackageSearch, Query
 from forge_hooks.git import trees
 from forge_hooks.git.branches import branch_tip, default_branch, default_remote, local_branches, tracked_branches
 from forge_hooks.git.history import commit_details
-from forge_hooks.git.log import changes_of_each, whole_history
+from forge_hooks.git.log import Commit, changes_of_each, whole_history
 from forge_hooks.git.objects import SUBMODULE, FileChange
 from forge_hooks.git.repository import Repository
 from forge_hooks.output.package_history import AtTip, Event, PackageHistory, Unread
@@ -35,11 +36,10 @@ def find_package(repo: Repository, objects: Repository, query: Query) -> Package
 def _search_history(
     repo: Repository, objects: Repository, tip: str, query: Query, result: PackageHistory
 ) -> PackageSearch:
-    """Adds to the result, and returns the search at the tip. A merge stands for the versions that it keeps."""
-    commits, searches = whole_history(repo, tip), dict[str, PackageSearch]()
+    """Adds to the result, and returns the search at the tip. A merge or squash stands for the versions it keeps."""
+    searches: dict[str, PackageSearch] = {}
     on_branch: list[Event] = []
-    for done, (commit, changes) in enumerate(zip(commits, changes_of_each(repo, commits), strict=True), 1):
-        set_progress(f"searching commit {done} of {len(commits)}")
+    for commit, changes in _commits(repo, tip, result.default_branch, searches):
         before, *merged = [searches[parent] for parent in commit.parents] or [PackageSearch(query)]
         searches[commit.id], files = _advance(before, objects, commit.id, changes)
         events = [event for file in files for event in _events(repo, commit.id, file)]
@@ -56,6 +56,20 @@ def _search_history(
             result.history.extend([*(each for each in on_branch if each.version in gone), *events])
             on_branch = []
     return searches[tip]
+
+
+def _commits(
+    repo: Repository, tip: str, default: str, searched: Container[str]
+) -> Iterator[tuple[Commit, list[FileChange]]]:
+    """The whole history. A squashed branch that this clone still has comes before its squash, as if it were merged."""
+    commits = whole_history(repo, tip)
+    squashed = SquashedBranches(repo, tip, (commit for _, _, commit in _tips(repo, default)))
+    for done, (commit, changes) in enumerate(zip(commits, changes_of_each(repo, commits), strict=True), 1):
+        set_progress(f"searching commit {done} of {len(commits)}")
+        if commit.id == commit.landed_in:
+            own = [each for each in squashed.commits_of(commit, changes, searched) if each.id not in searched]
+            yield from zip(own, changes_of_each(repo, own), strict=True)
+        yield commit, changes
 
 
 def _versions_in(searches: list[PackageSearch]) -> set[str]:
@@ -97,6 +111,6 @@ def _with_approvers(repo: Repository, default: str, tip: str | None, events: lis
     from forge_hooks.audit.steps import audit_steps
 
     branch = LandedBranch(repo, default, tip)
-    steps = audit_steps(branch, sorted({branch.numbers[event.commit] for event in events if not event.merged_in}))
+    steps = audit_steps(branch, sorted({branch.numbers[event.merged_in or event.commit] for event in events}))
     reviews = {step.commit: step.review for step in steps}
-    return [event if event.merged_in else event._replace(review=reviews[event.commit]) for event in events]
+    return [event._replace(review=reviews[event.merged_in or event.commit]) for event in events]

@@ -33,6 +33,12 @@ def whole_history(repo: Repository, tip: str) -> list[Commit]:
     return [Commit(commit, parents_of[commit], mainline[age[commit]]) for commit in reversed(newest_first)]
 
 
+def commits_between(repo: Repository, start: str, tip: str, landed_in: str) -> list[Commit]:
+    """The commits that `tip` has and `start` lacks, each after its parents."""
+    rows = repo.git.run("rev-list", "--parents", "--topo-order", "--reverse", tip, f"^{start}", "--").decode()
+    return [Commit(commit, parents, landed_in) for commit, *parents in map(str.split, rows.splitlines())]
+
+
 def changes_of_each(repo: Repository, commits: list[Commit]) -> Iterator[list[FileChange]]:
     """For each commit, what it changes compared with its first parent."""
     lines = [" ".join([commit.id, *commit.parents[:1]]) for commit in commits]

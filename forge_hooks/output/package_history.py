@@ -28,7 +28,7 @@ class Event(NamedTuple):
     version: str
     review: ReviewSummary = ReviewSummary()
     merged_in: str | None = None
-    """The merge of the commit's branch, if that version was gone again by then."""
+    """The merge or squash of the commit's branch, if that version was gone again by then. `review` is then of that."""
 
 
 class Unread(NamedTuple):
@@ -81,10 +81,10 @@ def _lines(found: PackageHistory) -> Iterator[str]:
 def _event_line(event: Event) -> str:
     details, review = event.details, event.review
     people = [details.author.name]
+    people += [f"on the branch that {event.merged_in[:12]} merged"] if event.merged_in else []
     people += [f"approved by {', '.join(review.approvers)}"] if review.approvers else []
     people += [f"overridden by {', '.join(review.overridden_by)}"] if review.overridden_by else []
     people += ["unreviewed"] if review.result == "unreviewed" else []
-    people += [f"on the branch that {event.merged_in[:12]} merged"] if event.merged_in else []
     what = f"{event.kind:<7}  {event.path}  {event.version}".rstrip()
     return f"  {event.commit[:12]}  {iso_time(details.committer.time)}  {what}  {details.subject} ({'; '.join(people)})"
 

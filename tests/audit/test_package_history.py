@@ -108,6 +108,30 @@ def test_authors_and_approvers(repo, tmp_path):
     assert "; approved by lead)" in text and "; unreviewed)" in text
 
 
+@pytest.mark.parametrize("how", ["--squash", "--no-ff"])
+def test_a_branchs_commits_have_the_approvers_of_its_squash_or_merge(history, tmp_path, how):
+    def pins(evil, last="1.0"):
+        return {"requirements.txt": f"evil=={evil}\n" + "".join(f"p{n}==1.0\n" for n in range(9)) + f"z=={last}\n"}
+
+    history.land(pins("1.0"), by="second")
+    history.propose(pins("2.0"), pins("3.0"), name="topic")
+    history.propose(pins("4.0"), pins("5.0"), name="never-landed")
+    history.land(pins("1.0", last="2.0"), by="second")
+    history.git("merge", "--no-commit", how, "topic")
+    landed = history.commit()
+    clone = history.clone(tmp_path / "clone", "--no-local")
+    found = find(clone, "evil")["history"][1:]
+    assert [(each["kind"], each["version"], each.get("merged_in"), each["approvers"]) for each in found] == [
+        ("added", "2.0", landed, ["lead"]),
+        ("removed", "2.0", landed, ["lead"]),
+        ("removed", "1.0", None, ["lead"]),
+        ("added", "3.0", None, ["lead"]),
+    ]
+    history.git("branch", "-D", "topic")
+    found = find(history.clone(tmp_path / "later", "--no-local"), "evil@3.0")["history"]
+    assert [(each["commit"], each["approvers"]) for each in found] == [(landed, ["lead"])]
+
+
 def test_what_cannot_be_known_is_not_taken_for_a_no(repo):
     assert find(repo, "evil")["history"] == []
     repo.commit({"requirements.txt": "evil>=1\n", "other/Cargo.lock": "not [toml"})
