@@ -22,6 +22,7 @@ from forge_hooks.lockfiles.pinning import missing_pins
 from forge_hooks.lockfiles.rules import Rules
 from forge_hooks.lockfiles.trust import Exceptions, Trust
 from forge_hooks.policy.model import LockfilePolicy
+from forge_hooks.policy.warn import warn_covers
 from forge_hooks.registry.verification import Verification, Verified
 from forge_hooks.util.globs import Globs
 from forge_hooks.util.snapshot import Snapshot
@@ -72,7 +73,7 @@ class LockfileChecker:
         return {
             (problem.name, problem.version)
             for problem in self._refused_addresses(lock, base)
-            if {problem.code, problem.code.gate}.isdisjoint(self._policy.warn)
+            if not warn_covers(problem.code, self._policy.warn)
         }
 
     def untrusted_addresses(self, lock: Lockfile, base: "FileBase | None") -> set[str]:
