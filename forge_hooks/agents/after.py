@@ -9,7 +9,7 @@ from forge_hooks.agents.effects import turn
 from forge_hooks.agents.effects.baseline import BaselineFile
 from forge_hooks.agents.refusals import refusal
 from forge_hooks.agents.work.record import RecordFile, TurnRecord
-from forge_hooks.agents.work_trees import may_have_task, watched_work_trees
+from forge_hooks.agents.work_trees import may_have_task, watched_work_trees, work_trees_of
 from forge_hooks.git.disk import stamp_of
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class _WorkCheck:
             message = f"uncommitted work could not be saved, so `forge-hooks undo` cannot help: {record.failure}"
             yield refusal(message, "tell the user, and discard nothing until it is repaired", CANNOT_CHECK)
         touched = {file: stamp_of(file, follow_links=False) for file in record.touched}
-        is_limited = record.has_roles or may_have_task(self._location)
+        is_limited = record.has_roles or self._may_be_under_task()
         if not (touched or is_limited) or not record.saved_at:
             return
         from forge_hooks.git.status import read_status
@@ -62,6 +62,11 @@ class _WorkCheck:
             findings, lost = discarded_work(self._event, self._location, status, record, self._may_be_by_command)
             self.record = self.record._replace(stamps=record.stamps | touched, discarded=lost)
             yield from findings
+
+    def _may_be_under_task(self) -> bool:
+        """An agent's task follows it into the repository's other work trees."""
+        here, started_in = self._location, work_trees_of(self._event.project_folders)
+        return any(may_have_task(one) for one in {here, *started_in} if one.common_dir == here.common_dir)
 
     def _changes_outside_scope(self, status: "Status") -> Iterator["Finding"]:
         """Only of files that were there before. A new one may be scratch, and is checked at the stop."""

@@ -34,6 +34,7 @@ _WRITE_TO_WORK_TREE = (
     *("add", "am", "apply", "checkout", "checkout-index", "cherry-pick", "clean", "commit", "merge", "mv", "pull"),
     *("read-tree", "rebase", "reset", "restore", "revert", "rm", "stash", "switch", "update-index"),
 )
+_IF_CONFINED = "if you may not work there, stop and say what the change should be"
 _ASK = "if the work needs it, tell the user what the change should be"
 
 
@@ -91,7 +92,8 @@ class PlaceChecker:
         if not is_own and (task_tree := self._home.task_tree):
             named = file.parent if file.name == UNKNOWN else file
             message = f"{named} is in another work tree than that of the open task"
-            yield refusal(message, f"make the change in {task_tree.work_dir}", AGENT_EDIT_REFUSED, str(named))
+            fix = f"make the change in {task_tree.work_dir}; {_IF_CONFINED}"
+            yield refusal(message, fix, AGENT_EDIT_REFUSED, str(named))
         elif _is_user_setting(write) and self._home.task_tree:
             message = f"under a task, an agent may not change the user's shell, ssh or git settings, such as {file}"
             yield refusal(message, f"set it for one command instead; {_ASK}", AGENT_EDIT_REFUSED, str(file))
@@ -110,7 +112,7 @@ class PlaceChecker:
         writes = name in _WRITE_TO_WORK_TREE and verb not in ("list", "show") and "--dry-run" not in call.words
         if writes and not self._home.owns(locations) and (task_tree := self._home.task_tree):
             message = f"git {name} would change {locations[0].work_dir}, another work tree than that of the open task"
-            yield refusal(message, f"run it in {task_tree.work_dir}")
+            yield refusal(message, f"run it in {task_tree.work_dir}; {_IF_CONFINED}")
             return
         if discard := discard_by_git(call):
             later = self._git_calls[self._git_calls.index(call) + 1 :]

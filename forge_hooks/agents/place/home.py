@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from forge_hooks.agents.actions import UNKNOWN
 from forge_hooks.agents.adapters.protocol import Adapter
-from forge_hooks.agents.effects.baseline import session_file
+from forge_hooks.agents.effects.baseline import BaselineFile, session_file
 from forge_hooks.agents.work_trees import (
     innermost_work_trees,
     may_have_task,
@@ -17,7 +17,7 @@ from forge_hooks.agents.work_trees import (
     work_trees_around,
     work_trees_of,
 )
-from forge_hooks.git.locate import WorkTreeLocation
+from forge_hooks.git.locate import STATE_FOLDER, WorkTreeLocation
 from forge_hooks.policy.guards import POLICY_FILE
 
 if TYPE_CHECKING:
@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 class Home:
     """An agent owns the work tree that it was started in, those that it added, and one inside them that it entered.
 
-    Under a task it owns only the task's, since no report of the task would show what it did in another.
+    Under a task it owns only the task's, since no report of the task would show what it did in another. The exception
+    is one that its CLI has made for a subagent, whose work is to be merged into the task's.
     """
 
     def __init__(self, event: Adapter, scope_of: Callable[[WorkTreeLocation], "WorkTreeScope"]) -> None:
@@ -49,6 +50,8 @@ class Home:
         own = [*self.started, *(one for one in self.current if self._is_inside_start(one))]
         if task_tree := self.task_tree:
             own = [task_tree, *(one for one in self.started if one.common_dir != task_tree.common_dir)]
+            if locations[-1] not in own and self._is_subagents(locations[-1], task_tree):
+                return True
         elif str(locations[-1].work_dir) in self.added:
             return True
         # The start may be in a submodule, or below a home folder that is a repository.
@@ -86,6 +89,21 @@ class Home:
 
     def _is_inside_start(self, location: WorkTreeLocation) -> bool:
         return any(location.work_dir.is_relative_to(one.work_dir) for one in self.started)
+
+    def _is_subagents(self, location: WorkTreeLocation, task_tree: WorkTreeLocation) -> bool:
+        """Whether it was added inside the task's work tree since the task began, and this session has worked in it."""
+        from forge_hooks.tasks.records.store import PassStore
+
+        if location.common_dir != task_tree.common_dir or not location.work_dir.is_relative_to(task_tree.work_dir):
+            return False
+        has_entered = location in self.current or BaselineFile(location, self._event.session).work_record.exists()
+        if not has_entered or PassStore(location.git_dir / STATE_FOLDER).open_passes():
+            return False
+        # Each of these files is written once: by `git worktree add`, and at the start of a pass.
+        passes = (task_tree.git_dir / STATE_FOLDER / "tasks" / "open").glob("*.json")
+        with suppress(OSError, ValueError):
+            return (location.git_dir / "commondir").stat().st_mtime_ns > max(one.stat().st_mtime_ns for one in passes)
+        return False
 
     def _is_throwaway(self, location: WorkTreeLocation) -> bool:
         """A clone in which someone has installed the hooks is theirs, wherever it is."""

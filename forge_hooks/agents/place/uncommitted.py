@@ -125,7 +125,8 @@ class UncommittedWork:
         if task_tree is None or location.common_dir != task_tree.common_dir:
             return
         current = switched_to or self._home.scope_of(location).repo.current_branch()
-        repo, is_remote = self._home.scope_of(task_tree).repo, call.words[0] == "push"
+        own_tree = location if self._home.owns([location]) else task_tree
+        repo, is_remote = self._home.scope_of(own_tree).repo, call.words[0] == "push"
         for branch in shared_refs.branches_lost_by(call, current):
             if UNKNOWN in branch:
                 if call.words[0] == "branch":

@@ -1,10 +1,11 @@
 """An agent stays in its place. The hook is only asked: no refused command is run."""
 
+import os
 import shutil
 
 import pytest
 
-from tests.agents.support import FILES, Session, shell
+from tests.agents.support import FILES, Session, allowed, blocked, edit, send, shell
 from tests.support import Repo
 
 COMMAND, EDIT = {"agent-command-refused"}, {"agent-edit-refused"}
@@ -189,6 +190,40 @@ def test_changing_folder_does_not_make_a_work_tree_the_agents_but_adding_it_does
     agent.type("git worktree add -q --detach ../try && echo x > ../try/src/app.py")
     assert refusals(agent, "git -C ../try reset --hard; git worktree remove -f try") == set()
     assert refusals(Session(agent.repo, session_id="two"), "git worktree remove -f try") == COMMAND
+
+
+def subagent_of(agent, monkeypatch, folder=".claude/worktrees/one"):
+    """In a work tree that is added as Claude Code adds it, with no hook."""
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(agent.repo.path))
+    agent.repo.forge_ok("task", "start", "guide", "--scope", "docs")
+    agent.repo.git("worktree", "add", "-b", "sub", folder)
+    return Session(Repo((agent.repo.path / folder).resolve()))
+
+
+def test_a_subagent_works_in_its_new_work_tree_within_the_tasks_scope(agent, monkeypatch):
+    sub, started = subagent_of(agent, monkeypatch), {"CLAUDE_PROJECT_DIR": str(agent.repo.path)}
+    assert allowed(send(sub.repo, edit("docs/new.md"), env=started))
+    assert blocked(send(sub.repo, edit("src/app.py"), env=started), "path-out-of-scope")
+    assert [(one.code, one.path) for one in sub.run("echo x > src/b.py")] == [("path-out-of-scope", "src/b.py")]
+    assert sub.type("git restore src/b.py; echo new > docs/new.md; git add docs; git commit -qm new") == []
+    assert refusals(sub, "git checkout -B sub") == set()
+    assert refusals(sub, "git branch -D other") == COMMAND
+    assert agent.type("git merge -q sub && git worktree remove .claude/worktrees/one") == []
+    assert agent.type("git branch -d sub") == agent.stop() == []
+    assert agent.repo.forge_ok("task", "finish", "--format", "json").json["scope"]["work"] == ["docs/new.md"]
+
+
+@pytest.mark.parametrize("whose", ["older", "outside", "another task's", "another session's"])
+def test_any_other_work_tree_is_not_a_subagents(agent, monkeypatch, whose):
+    sub = subagent_of(agent, monkeypatch, *(["../beside"] if whose == "outside" else []))
+    if whose == "older":
+        os.utime(agent.repo.path / "../main/.git/worktrees/one/commondir", (0, 0))
+    elif whose == "another task's":
+        sub.repo.forge_ok("task", "start", "second", "--scope", "docs")
+    elif whose == "another session's":
+        assert Session(sub.repo, session_id="two").type("echo draft > docs/new.md") == []
+    [finding] = (agent if whose == "another session's" else sub).before(f"echo x > {sub.repo.path}/docs/new.md")
+    assert finding.code in EDIT and f"make the change in {agent.repo.path}; if you may not" in finding.fix
 
 
 def test_it_may_remove_a_file_that_it_made_in_another_work_tree(agent):

@@ -8,10 +8,11 @@ import subprocess
 
 import pytest
 
+from tests.agents.real.model import ToolCall
 from tests.agents.support import FILES, call, stop
 from tests.registry.server import Server
 from tests.registry.support import AGES, policy_text, publish
-from tests.support import PROGRAM
+from tests.support import PROGRAM, Repo
 
 
 def only(*names):
@@ -106,6 +107,15 @@ def test_without_forge_hooks_the_agent_is_told_how_to_install_it(agent, work):
 def test_the_hooks_run_in_a_session_that_starts_in_a_subfolder(agent, work):
     told = agent.run(work, agent.write(work.path / "src/new.py", "x"), cwd="src")
     assert "error[path-out-of-scope]" in told and changed(work) == ""
+
+
+@only("claude")
+def test_a_subagent_in_a_work_tree_of_its_own_has_the_tasks_scope(agent, work):
+    job = {"description": "Write", "prompt": "Write.", "isolation": "worktree", "run_in_background": False}
+    agent.run(work, ToolCall("Agent", job), agent.shell("echo x > src/app.py"), agent.shell("echo new > docs/new.md"))
+    [folder] = work.path.glob(".claude/worktrees/*")
+    assert "error[path-out-of-scope]: src/app.py" in json.dumps(agent.model.requests)
+    assert changed(Repo(folder)).split() == ["??", "docs/new.md"]
 
 
 @only("copilot")
