@@ -92,7 +92,7 @@ def _wrapped(call: Invocation) -> Iterator[Invocation | Snippet]:
         if placeholder := next(iter(arguments.values("-I")), "{}" if arguments.has("-i") else ""):
             yield from _once_for_each(call, words, placeholder, call.stdin.splitlines())
             return
-        words = [*(words or ["echo"]), *call.stdin.split()]
+        words = [*(words or ["echo"]), *(call.stdin.split() or [UNKNOWN])]
     if program == "env":
         words = words[1:] if words[:1] == ["-"] else words
         for folder in arguments.values("-C", "--chdir"):

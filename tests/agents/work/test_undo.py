@@ -76,6 +76,8 @@ def test_the_default_is_the_newest_state_with_a_loss_and_never_an_older_version_
         *("git reset --hard", "git checkout .", "git restore src", "git checkout HEAD -- src/app.py", "rm -r src"),
         *("git checkout -f", "echo x > src/app.py", "cp docs/guide.md src/app.py", "git rm -f src/app.py"),
         *("git stash && git stash drop", "git diff --name-only | xargs rm", "find src -name '*.py' -delete"),
+        *(f"git diff --name-only | xargs git {words}" for words in ("restore", "checkout --")),
+        *(f"git diff --name-only > .git/list; xargs {words} < .git/list" for words in ("git checkout --", "rm")),
     ],
 )
 def test_the_agents_own_work_is_saved_before_a_visible_discard(agent, command):
