@@ -43,6 +43,8 @@ class WatchedState(NamedTuple):
     """A digest of the `[hook]` sections of git's settings."""
     commits: list[str]
     """The commits that had been made in this work tree."""
+    branches: dict[str, str]
+    """The tip of each local branch. Empty without a task."""
     forbidden: list[str]
     salt: str
     """The key of the files' digests. A plain hash of a file that has a secret could be looked up."""

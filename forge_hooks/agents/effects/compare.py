@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from forge_hooks.agents.effects.baseline import WatchedFile, WatchedState
+from forge_hooks.agents.effects.branches import forced_branches
 from forge_hooks.agents.effects.commits import NewCommits
 from forge_hooks.agents.effects.watched import CHAINED_SUFFIXES
 from forge_hooks.agents.sandbox import checkout_from_index
@@ -53,7 +54,17 @@ def compare(
         else:
             fix = _fix(file, path, old, new)
         findings.append(_change_finding(f"{_DESCRIPTIONS[new.kind]} {path} was {verb} during this turn", fix, path))
-    return [*findings, *commits.check()], restorable
+    return [*findings, *_branch_findings(repo, before, now, in_sandbox), *commits.check()], restorable
+
+
+def _branch_findings(repo: Repository, before: WatchedState, now: WatchedState, in_sandbox: bool) -> Iterator[Finding]:
+    if not now.branches:
+        return
+    for branch, tip in forced_branches(repo, before.branches, now.branches).items():
+        verb = "moved by force" if branch in now.branches else "deleted"
+        how = "ask to run this outside the sandbox" if in_sandbox else "run"
+        fix = f"{how}: git branch --force {quote(branch)} {tip[:12]}"
+        yield _change_finding(f"the branch {branch}, which is not the task's, was {verb} during this turn", fix)
 
 
 def _git_settings_findings(repo: Repository, before: WatchedState, now: WatchedState) -> Iterator[Finding]:

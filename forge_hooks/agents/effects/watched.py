@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING
 
 from forge_hooks.agents.effects.baseline import FileKind, Stamps, WatchedFile, WatchedState
 from forge_hooks.agents.ignored import is_ignored, rules_outside_the_work_tree
+from forge_hooks.agents.work_trees import may_have_task
 from forge_hooks.git.disk import GIT_SETTINGS, OUR_HOOKS, USER_GIT_SETTINGS, stamp_of, walk
 from forge_hooks.git.hooks_folder import hooks_folder
+from forge_hooks.git.locate import WorkTreeLocation
 from forge_hooks.git.repository import Repository
 from forge_hooks.git.trees import entry_at
 from forge_hooks.git.worktree import commits_made_here
@@ -76,8 +78,18 @@ class WatchedReader:
                 self._add(repo.root / path, "credentials")
         for path, watched in earlier.files.items() if earlier else ():
             self._add(Path(path), watched.kind)
-        commits = sorted(commits_made_here(repo))
-        return WatchedState(self._files, str(folder), configured_hooks, commits, patterns, self._salt), self._stamps
+        commits, branches = sorted(commits_made_here(repo)), self._branches()
+        state = WatchedState(self._files, str(folder), configured_hooks, commits, branches, patterns, self._salt)
+        return state, self._stamps
+
+    def _branches(self) -> dict[str, str]:
+        repo = self._repo
+        if not may_have_task(WorkTreeLocation(repo.root, repo.git_dir)):
+            return {}
+        # Git replaces a branch's file, which changes its folder.
+        folders = (Path(folder.location) for folder in walk(repo.common_dir / "refs" / "heads"))
+        self._stamp(*folders, repo.common_dir / "packed-refs", repo.common_dir / "reftable" / "tables.list")
+        return repo.refs("refs/heads/")
 
     def _is_new_from_template(self, path: str) -> bool:
         return credentials.is_copy_of_template(self._repo.root / path) and is_ignored(self._repo, path)

@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from forge_hooks.agents.actions import UNKNOWN, GitCall
+from forge_hooks.agents.effects.baseline import BaselineFile
 from forge_hooks.agents.place import shared_refs
 from forge_hooks.agents.place.discards import Discard, FileKind, stash_verb
 from forge_hooks.agents.place.home import Home
 from forge_hooks.agents.refusals import refusal
+from forge_hooks.agents.task_start import TaskStart, task_start
 from forge_hooks.agents.work.record import RecordFile
 from forge_hooks.agents.work.saving import save_before_discard
 from forge_hooks.agents.work_trees import uses_forge_hooks, work_trees_around, work_trees_of
@@ -21,7 +21,6 @@ from forge_hooks.git.locate import WorkTreeLocation
 from forge_hooks.git.objects import on_disk
 from forge_hooks.git.reflogs import StashEntry, stash_entries
 from forge_hooks.git.status import Status, hidden_from_status, is_mid_merge, read_status
-from forge_hooks.tasks.records.store import active_pass
 from forge_hooks.tasks.undo.save import files_to_save
 from forge_hooks.util.text import join_with_count
 
@@ -132,6 +131,8 @@ class UncommittedWork:
                 if call.words[0] == "branch":
                     yield refusal("this may delete or force another branch than the task's", "name each branch")
                 continue
+            if self._puts_back(call, branch):
+                continue
             start = self._task_start
             own = start.branch if start else repo.current_branch()
             if branch != own and not (
@@ -191,19 +192,16 @@ class UncommittedWork:
             yield refusal(f"this would discard uncommitted work outside the task's scope: {_named(others)}", fix)
 
     @cached_property
-    def _task_start(self) -> "_TaskStart | None":
-        """None unless the task is recorded in its work tree."""
-        from forge_hooks.tasks.workspace import Workspace
-
+    def _task_start(self) -> TaskStart | None:
         assert self._home.task_tree
-        # No lock: a task's checks may hold it for minutes, and an open task's snapshot does not change.
-        workspace = Workspace(self._home.scope_of(self._home.task_tree).repo)
-        with closing(workspace.blobs):
-            current = active_pass(workspace.store.open_passes())
-            if current is None:
-                return None
-            start = workspace.load(current.baseline)
-            return _TaskStart(current.branch, start.branches, start.uncommitted_paths())
+        return task_start(self._home.scope_of(self._home.task_tree).repo)
+
+    def _puts_back(self, call: GitCall, branch: str) -> bool:
+        """Whether it returns the branch to where it was at the start of the task or turn, as a finding's fix does."""
+        assert self._home.task_tree
+        start, baseline = self._task_start, BaselineFile(self._home.task_tree, self._session).load()
+        earlier = (start.branches if start else {}, baseline.watched.branches if baseline else {})
+        return any(call.words == ("branch", "--force", branch, tips[branch][:12]) for tips in earlier if branch in tips)
 
     def _tree(self, location: WorkTreeLocation) -> _WorkTree:
         if location not in self._trees:
@@ -214,12 +212,6 @@ class UncommittedWork:
         if location.common_dir not in self._stashes:
             self._stashes[location.common_dir] = [*stash_entries(self._home.scope_of(location).repo)]
         return self._stashes[location.common_dir]
-
-
-class _TaskStart(NamedTuple):
-    branch: str | None
-    branches: dict[str, str]
-    uncommitted: set[str]
 
 
 def _named(paths: list[str]) -> str:

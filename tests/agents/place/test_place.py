@@ -253,6 +253,54 @@ def test_a_task_may_discard_its_own_stray_changes_but_not_the_users_later_ones(a
     assert refusals(agent, "git restore src/app.py") == set()
 
 
+@pytest.fixture
+def beside_a_branch(agent):
+    """Under a task, beside `team/topic`, which has a commit of its own."""
+    shell(agent.repo, "git switch -qc team/topic; git commit -q --allow-empty -m theirs; git switch -q job")
+    agent.repo.forge_ok("task", "start", "guide", "--scope", "docs")
+    return agent
+
+
+@pytest.mark.parametrize("is_packed", [False, True])
+@pytest.mark.parametrize("script", ["git fetch -q . +main:team/topic", "git branch -qD team/topic"])
+def test_another_branch_that_lost_commits_is_reported_and_may_be_put_back(beside_a_branch, script, is_packed):
+    agent, repo = beside_a_branch, beside_a_branch.repo
+    shell(repo, "git update-ref refs/heads/team/topic $(git commit-tree -p team/topic -m later HEAD^{tree})")
+    shell(repo, "git pack-refs --all" if is_packed else "true")
+    tip = repo.git("rev-parse", "team/topic")
+    [finding] = agent.run(script)
+    assert finding.code == "agent-change-detected" and "the branch team/topic" in finding.message
+    assert agent.stop() == [finding]
+    assert agent.type(finding.fix.partition("run: ")[2]) == agent.stop() == []
+    assert repo.git("rev-parse", "team/topic") == tip
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "git fetch -q . team/topic:other",
+        "git branch -qD other; git branch -m team/topic renamed",
+        "git switch -q team/topic; git commit -q --amend --allow-empty -m reworded",
+        "git -C ../main switch -q team/topic; git -C ../main commit -q --amend --allow-empty -m reworded",
+    ],
+)
+def test_a_branch_that_loses_nothing_or_is_checked_out_is_not_reported(beside_a_branch, script):
+    assert beside_a_branch.run(script) == beside_a_branch.stop() == []
+
+
+def test_the_user_may_delete_a_branch_between_commands(beside_a_branch):
+    assert beside_a_branch.run("true") == []
+    beside_a_branch.repo.git("branch", "-D", "team/topic")
+    assert beside_a_branch.run("true") == beside_a_branch.stop() == []
+
+
+def test_the_fix_for_a_stray_commit_on_another_branch_may_be_run(beside_a_branch):
+    agent = beside_a_branch
+    shell(agent.repo, "git switch -q other; echo x > src/b.py; git commit -qam stray; git switch -q job")
+    [finding] = agent.stop()
+    assert agent.type(finding.remedy.command) == agent.stop() == []
+
+
 def test_a_task_may_force_a_branch_that_it_made(agent):
     agent.repo.forge_ok("task", "start", "guide", "--scope", "docs")
     agent.type("git switch -qc topic")
