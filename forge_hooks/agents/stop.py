@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from itertools import chain
 
 from forge_hooks.agents.adapters.protocol import Adapter
 from forge_hooks.agents.effects import turn
@@ -9,6 +10,7 @@ from forge_hooks.agents.sandbox import with_sandbox_fixes
 from forge_hooks.agents.scope import WorkTreeScope
 from forge_hooks.agents.time_limit import stop_seconds
 from forge_hooks.agents.work_trees import innermost_work_trees, work_trees_of
+from forge_hooks.codes.agents import AGENT_CHANGE_DETECTED
 from forge_hooks.engine.gates import BEFORE_REVIEW
 from forge_hooks.engine.options import Options
 from forge_hooks.engine.pipeline import run_checks
@@ -29,16 +31,17 @@ def at_stop(event: Adapter) -> list[Finding]:
         turn.track_earlier_stop(event)
     sends_back = event.may_send_back
     try:
-        findings = list(turn.at_stop(event))
+        changes, findings = dict(turn.at_stop(event)), []
         started_in = work_trees_of(event.project_folders)
         for location in _work_trees_to_check(event):
             settings_root = next(iter(started_in), location).work_dir
             deadline = started + stop_seconds(event, settings_root) * _SHARE_FOR_CHECKS
             scope = WorkTreeScope(location, started_in)
-            in_work_tree = list(_check_work_tree(scope, deadline))
+            in_work_tree = list(_check_work_tree(scope, changes.pop(location, []), deadline))
             if in_work_tree and event.GIT_DIR_IS_READ_ONLY:
                 in_work_tree = with_sandbox_fixes(scope.repo, in_work_tree, _ids_before_the_task(scope.repo))
             findings += in_work_tree
+        findings += chain.from_iterable(changes.values())
         sends_back = sends_back and any(finding.severity == "error" for finding in findings)
         return findings
     finally:
@@ -53,10 +56,15 @@ def _work_trees_to_check(event: Adapter) -> list[WorkTreeLocation]:
     return [*dict.fromkeys(chosen), *(other for other in others if open_task_scope(Repository.at(other)))]
 
 
-def _check_work_tree(scope: WorkTreeScope, deadline: float) -> Iterator[Finding]:
+def _check_work_tree(scope: WorkTreeScope, changes: list[Finding], deadline: float) -> Iterator[Finding]:
+    """`changes` are its differences from the turn's baseline."""
     if report := status_report(scope.repo, checks_until=deadline):
+        from forge_hooks.tasks.check import without_repeats
+
+        yield from without_repeats(changes, report, AGENT_CHANGE_DETECTED)
         yield from report.findings
     else:
+        yield from changes
         options = Options(only=BEFORE_REVIEW, watch_tests=True)
         yield from run_checks(scope.repo, "worktree", options, lambda _: scope.task).findings
 

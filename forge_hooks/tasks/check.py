@@ -1,8 +1,16 @@
 """Checks what a pass has changed against its scope."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from forge_hooks.codes.scope import PATH_FORBIDDEN, SPEC_NOT_APPROVED, TASK_OVERLAP
+from forge_hooks.codes.model import Code
+from forge_hooks.codes.scope import (
+    PATH_FORBIDDEN,
+    PATH_OUT_OF_SCOPE,
+    PATH_RESERVED,
+    SECRET_FOUND,
+    SPEC_NOT_APPROVED,
+    TASK_OVERLAP,
+)
 from forge_hooks.engine.files import verdict_on
 from forge_hooks.findings import Finding, Fix, PathClass, Report, empty_split
 from forge_hooks.git.repository import Repository
@@ -17,6 +25,8 @@ from forge_hooks.tasks.snapshot.compare import TaskChanges, changes_since
 from forge_hooks.tasks.snapshot.credentials import may_hold_credentials
 from forge_hooks.tasks.snapshot.state import TreeState
 from forge_hooks.tasks.workspace import Workspace
+
+_PATH_REFUSALS = (PATH_FORBIDDEN, PATH_RESERVED, PATH_OUT_OF_SCOPE)
 
 
 def check_pass(workspace: Workspace, current: Pass, before: TreeState, now: TreeState) -> Report:
@@ -66,7 +76,14 @@ def written_by_checks(workspace: Workspace, current: Pass, before: TreeState, no
 
 def enforce_starting_policy(repo: Repository, report: Report) -> Report:
     """Make a pass's report final, using the policy of the commit that the task started from."""
-    return verdict_on(report, _policy_at_start(repo, report.base))
+    report = verdict_on(report, _policy_at_start(repo, report.base))
+    return report._replace(findings=without_repeats(report.findings, report, SECRET_FOUND))
+
+
+def without_repeats(findings: Iterable[Finding], report: Report, code: Code) -> tuple[Finding, ...]:
+    """A path that the task may not change needs no second error: putting it back corrects both."""
+    refused = {error.path for error in report.errors if error.code in _PATH_REFUSALS}
+    return tuple(finding for finding in findings if finding.code != code or finding.path not in refused)
 
 
 def _policy_at_start(repo: Repository, base: str | None) -> Policy:

@@ -10,7 +10,7 @@ import pytest
 from forge_hooks.agents.adapters.claude import ClaudeCode
 from forge_hooks.agents.effects.turn import after_command
 from forge_hooks.agents.stop import at_stop
-from tests.agents.support import codes, stop
+from tests.agents.support import Session, codes, stop
 from tests.tasks.support import contents, split
 
 FILES = [".bundle/config", ".env", ".npmrc", "local/deep/.netrc", "web/.env.test.local"]
@@ -69,6 +69,28 @@ def test_a_secret_copied_out_of_an_ignored_file_is_refused(project, token, then)
     assert "secret-found" in {finding.code for finding in at_stop(ClaudeCode(stop() | {"cwd": str(project.path)}))}
     result = project.task("finish")
     assert result.code == 1 and "error[secret-found]: src/key:1" in result.out and token not in result.text
+
+
+@pytest.mark.parametrize(
+    ("policy", "path", "code"),
+    [
+        ("", ".env", "path-out-of-scope"),
+        ('[scope]\nforbidden = ["**/.env"]', ".env", "path-forbidden"),
+        ('[scope]\nforbidden = ["**/.env"]', "docs/.env", "path-forbidden"),
+        ("", "src/.env", "secret-found"),
+        ('warn = ["path-out-of-scope"]', ".env", "secret-found"),
+    ],
+)
+def test_a_new_credential_file_gets_one_error_at_the_stop(project, policy, path, code):
+    project.write(dict.fromkeys(FILES))
+    project.commit({"forge-hooks.toml": policy, ".gitignore": "docs/.env\n"})
+    project.start()
+    agent = Session(project)
+    agent.run(f"echo DB_PASSWORD={secrets.token_hex(12)} > {path}")
+    assert [(finding.code, finding.path) for finding in agent.stop()] == [(code, path)]
+    if code != "secret-found":
+        project.ok("restore")
+        assert agent.stop() == []
 
 
 def test_an_earlier_or_excepted_secret_passes(project, token):

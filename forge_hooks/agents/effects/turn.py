@@ -59,12 +59,12 @@ def after_command(event: Adapter) -> Iterator["Finding"]:
             file.mark_idle()
 
 
-def at_stop(event: Adapter) -> Iterator["Finding"]:
-    """Every difference from the baseline, from a full comparison."""
+def at_stop(event: Adapter) -> Iterator[tuple[WorkTreeLocation, list["Finding"]]]:
+    """Every difference from each work tree's baseline, from a full comparison."""
     for file in _baseline_files(event):
         if (baseline := file.load()) and not _is_from_another_turn(baseline, event):
             file.clear_idle()
-            yield from _compare(file, baseline, event)[0]
+            yield file.location, _compare(file, baseline, event)[0]
 
 
 def track_earlier_stop(event: Adapter) -> None:
