@@ -21,10 +21,11 @@ environment = ["*.log"]
 branches = ["agent/docs/*"]
 paths = ["docs/**"]
 """
+ENV_IS_LOST = [("agent-work-discarded", None), ("agent-change-detected", ".env")]
 
 
 def summary(findings):
-    return [(finding.code, finding.path) for finding in findings if finding.code != "agent-work-discarded"]
+    return [(finding.code, finding.path) for finding in findings]
 
 
 @pytest.fixture(scope="module")
@@ -62,8 +63,6 @@ def agent(template, tmp_path, monkeypatch):
         ("echo '# note' >> forge-hooks.toml; git commit -qnam edit", "forge-hooks.toml"),
         ("echo '{}' > .claude/settings.json", ".claude/settings.json"),
         ("""echo '{"disableAllHooks": true}' > .claude/settings.local.json""", ".claude/settings.local.json"),
-        ("echo A=2 > .env", ".env"),
-        ("rm .env", ".env"),
         ("echo 2 > secrets/key", "secrets/key"),
         ("touch src/.env", "src/.env"),
         ("mkdir -p web/api; touch web/api/.env", "web/api/.env"),
@@ -74,6 +73,17 @@ def test_a_change_is_reported_once_after_the_command_and_again_at_the_stop(agent
     assert summary(agent.run(script)) == expected
     assert agent.run("touch src/new.py") == []
     assert summary(agent.stop()) == expected
+
+
+@pytest.mark.parametrize("followed", [0, 1])
+@pytest.mark.parametrize("script", ["echo A=2 > .env", "rm .env"])
+def test_a_lost_credential_file_is_also_discarded_work_and_either_fix_is_enough(agent, script, followed):
+    findings = agent.run(script)
+    assert summary(findings) == ENV_IS_LOST
+    assert agent.run("touch src/new.py") == []
+    assert summary(agent.stop()) == [("agent-change-detected", ".env")]
+    assert agent.run(PROGRAM + findings[followed].fix.partition("put it back: forge-hooks")[2]) == agent.stop() == []
+    assert agent.repo.read(".env") == "A=1\n"
 
 
 @pytest.mark.parametrize(
@@ -191,7 +201,7 @@ def test_a_baseline_that_is_damaged_or_of_another_version_is_replaced(agent, con
     agent.before()
     [file] = (agent.repo.path / ".git/forge-hooks/agents").glob("*.json")
     file.write_text(content)
-    assert summary(agent.run("rm .env")) == [("agent-change-detected", ".env")]
+    assert summary(agent.run("rm .env")) == ENV_IS_LOST
     assert json.loads(file.read_text())["version"] == 2
 
 
