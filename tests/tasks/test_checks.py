@@ -160,6 +160,15 @@ def test_no_secret_of_the_output_is_shown_or_stored(project, tmp_path):
         assert not any(secret in text for secret in (password, variable, key.read_text().splitlines()[3]))
 
 
+def test_a_check_is_given_nothing_to_sign_with(project, tmp_path):
+    names = ("FORGE_HOOKS_KEY", "SSH_AUTH_SOCK", "SSH_AGENT_PID", "OTHER")
+    add_check(project, f"echo {' '.join(f'${{{name}+{name}}}' for name in names)} >.git/seen")
+    project.start()
+    project.sh(EDIT)
+    assert allowed(send(project, stop(), env=dict.fromkeys(names, str(tmp_path / "absent"))))
+    assert project.read(".git/seen") == "OTHER\n"
+
+
 def test_a_missing_program_fails_the_check(project):
     project.commit({"forge-hooks.toml": '[checks.tests]\nrun = ["./absent"]\n'})
     assert "could not start ./absent" in project.run_task(EDIT).json["findings"][0]["message"]

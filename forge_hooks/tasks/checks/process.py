@@ -17,8 +17,9 @@ from forge_hooks.util.processes import (
 )
 from forge_hooks.util.programs import find_program
 
-# A check runs the agent's code, so it is not told of the signing key. It keeps ssh-agent, to fetch what it needs.
-_HIDDEN_VARIABLES = ("FORGE_HOOKS_KEY", "FORGE_HOOKS_REPLY", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+# A check runs the agent's code outside the agent's sandbox, often from a reviewer's shell. With these it could sign.
+_KEY_VARIABLES = ("FORGE_HOOKS_KEY", "SSH_AUTH_SOCK", "SSH_AGENT_PID")
+_HIDDEN_VARIABLES = (*_KEY_VARIABLES, "FORGE_HOOKS_REPLY", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 _BYTES_KEPT = 1 << 16
 """Far more than is shown, so that the search for secrets sees the start of a key."""
 _DRAIN_SECONDS = 2
