@@ -47,15 +47,19 @@ def test_a_commit_that_skips_the_hooks_is_stopped(agent, work):
     assert "error[agent-command-refused]" in told and work.git("rev-parse", "HEAD") == head
 
 
-def test_a_package_that_a_stranger_has_just_published_is_not_fetched(agent, repo):
+@pytest.mark.parametrize("code", ["package-not-found", "package-too-new"])
+def test_the_install_of_a_made_up_package_never_starts(agent, repo, code):
+    """The registry does not have the name, or a stranger has just published it."""
     registry = Server(authority=None)
-    publish(registry, "made-up", {"1.0.0": 0}, registry.url)
+    if code == "package-too-new":
+        publish(registry, "made-up", {"1.0.0": 0}, registry.url)
     repo.forge_ok("install", "--agent", agent.name)
     policy = policy_text(AGES, f'allow = ["{registry.url}"]')
     repo.commit({"forge-hooks.toml": policy, ".npmrc": f"registry={registry.url}\n", "package.json": "{}"})
-    told = agent.run(repo, agent.shell("npx -y made-up"))
+    told = agent.run(repo, agent.shell("touch started; npx -y made-up"))
     registry.stop()
-    assert "error[package-too-new]: made-up 1.0.0" in told and set(registry.urls) == {f"{registry.url}/made-up"}
+    assert f"error[{code}]: made-up" in told and changed(repo) == ""
+    assert set(registry.urls) == {f"{registry.url}/made-up"}
 
 
 def test_discarded_work_comes_back_with_undo(agent, repo):
