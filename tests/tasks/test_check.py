@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from forge_hooks.tasks.snapshot.stat_cache import StatCache
 from tests.support import make_key
 from tests.tasks.support import POLICY, Project, split
 
@@ -82,6 +83,22 @@ def test_a_draft_in_a_cached_folder_is_saved_again_once_the_store_is_gone(projec
     project.sh("git rm -qrf docs")
     project.ok("restore")
     assert project.files_and_index() == untouched
+
+
+@pytest.mark.parametrize("is_damaged", [False, True])
+def test_the_cache_is_used_only_if_it_is_intact(project, is_damaged):
+    cache_new_files = "import forge_hooks.tasks.snapshot.stat_cache as h; h._CLOCK_RESOLUTION_NS = 0"
+    assert project.patched(cache_new_files, "run", "first", "--scope", "src", "--", "true").code == 0
+    cache = project.state / "stat-cache.json"
+    if is_damaged:
+        guide, readme = project.git("rev-parse", "HEAD:docs/guide.md", "HEAD:README.md").split()
+        cache.write_text(cache.read_text().replace(guide, readme))
+    assert StatCache(cache, str).paths_in("docs") == ([] if is_damaged else ["docs/guide.md"])
+    project.start()
+    project.write({"docs/guide.md": "readme\n"})
+    assert split(project.status()) == {"out_of_scope": ["docs/guide.md"]}
+    project.ok("restore")
+    assert project.read("docs/guide.md") == "guide\n"
 
 
 def test_an_environment_file_is_reported_and_does_not_fail_the_run(project):

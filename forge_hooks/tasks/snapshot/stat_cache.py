@@ -5,6 +5,7 @@ import json
 import os
 import stat
 import struct
+import zlib
 from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import starmap
@@ -92,8 +93,7 @@ class StatCache:
                 edited[folder][path] = stamp, blob
         rows = self._unchanged | {folder: self._joined(files) for folder, files in edited.items()}
         if rows != self._rows:
-            with contextlib.suppress(OSError):
-                write_atomically(self._file, json.dumps({"version": _VERSION, "folders": rows}).encode(), 0o600)
+            _save(self._file, rows)
 
     def _joined(self, files: _Stamped) -> _Row:
         paths = sorted(files)
@@ -122,9 +122,25 @@ def _split(row: _Row | None) -> _Stamped:
     return dict(zip(paths.split(_SEPARATOR), pairs, strict=False))
 
 
+def _checksum(rows: dict[str, _Row]) -> int:
+    """Of the ids alone, for speed: a damaged path or stamp matches no file, and a damaged listing id no folder."""
+    checksum = 0
+    for row in rows.values():
+        checksum = zlib.crc32(row.ids.encode(), checksum)
+    return checksum
+
+
+def _save(file: Path, rows: dict[str, _Row]) -> None:
+    document = {"version": _VERSION, "checksum": _checksum(rows), "folders": rows}
+    with contextlib.suppress(OSError):
+        write_atomically(file, json.dumps(document).encode(), 0o600)
+
+
 def _load(file: Path) -> dict[str, _Row]:
+    """Nothing if the checksum is wrong: with a damaged id, a restore could write another file's content."""
     with contextlib.suppress(OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
         document = json.loads(file.read_bytes())
         if document["version"] == _VERSION:
-            return {folder: _Row._make(map(str, row)) for folder, row in document["folders"].items()}
+            rows = {folder: _Row._make(map(str, row)) for folder, row in document["folders"].items()}
+            return rows if document["checksum"] == _checksum(rows) else {}
     return {}
