@@ -12,7 +12,6 @@ from forge_hooks.errors import INSTALL_GIT_FIX, CannotCheckError
 from forge_hooks.git.objects import decode_name, encode_name
 from forge_hooks.util.programs import on_path
 from forge_hooks.util.terminal import is_terminal
-from forge_hooks.util.text import redact
 
 REPOSITORY_VARIABLES = (
     "GIT_DIR",
@@ -139,6 +138,8 @@ def stall_error(command: str) -> CannotCheckError:
 
 def error_text(result: "subprocess.CompletedProcess[bytes]") -> str:
     """Git's error output, on one line and without credentials."""
+    from forge_hooks.util.text import redact  # Slow to load, and an agent's hook runs git after every command.
+
     return redact(" ".join(decode_name(result.stderr).split())) or f"exit code {result.returncode}"
 
 
