@@ -162,7 +162,7 @@ class BlobStore:
             raise self.unreadable("it does not exist")
         try:
             if self._connection is None:
-                self._connection = sqlite3.connect(self._file, _LOCK_WAIT_SECONDS, isolation_level=None)
+                self._connection = sqlite3.connect(self._file, timeout=_LOCK_WAIT_SECONDS, isolation_level=None)
                 require_supported_version(self._connection.execute("PRAGMA user_version").fetchone()[0], self._file)
             yield self._connection
         except sqlite3.OperationalError as error:
