@@ -94,7 +94,7 @@ class _ActionChecker:
         if any(isinstance(action, InstallCommand) for action in self._actions):
             from forge_hooks.agents.installs.before import check_installs
 
-            yield from check_installs(self._event, dict.fromkeys(self._actions))
+            yield from check_installs(self._event, self._actions)
 
     def save_discarded_work(self) -> None:
         if "_place" in vars(self) and self._place.uncommitted:

@@ -25,11 +25,16 @@ _SETS_A_SOURCE = r"(?i)registry\S*[ =]\S|index-url|ependencies|goproxy=|://"
 def check_installs(event: Adapter, actions: Iterable[Action]) -> Iterator[Finding]:
     earlier = Earlier(set(), set(), set(), writes_script_block="# /// script" in event.call().script)
     started = time.monotonic()
+    checked: set[tuple[InstallCommand, int, int]] = set()
     for action in actions:
         if isinstance(action, Write) and not (action.removes or action.restores or action.is_uncertain):
             earlier.written.add(os.path.realpath(action.file))
         elif isinstance(action, InstallCommand) and action.mode != "configure":
-            yield from _check(event, action, earlier, started)
+            # The same install fetches something else after a write or a new setting. Both sets only grow.
+            situation = (action, len(earlier.written), len(earlier.configured))
+            if situation not in checked:
+                checked.add(situation)
+                yield from _check(event, action, earlier, started)
         elif isinstance(action, InstallCommand) and re.search(_SETS_A_SOURCE, " ".join(action.operands)):
             earlier.configured.add(action.program)
 

@@ -146,6 +146,8 @@ BY_COMMAND = {
         pip install -i "$INDEX" pad
         pip install -r "$FILE"
         echo pad >> requirements.txt && pip install -r requirements.txt
+        pip install -r more.txt; echo pad >> more.txt; pip install -r more.txt
+        npm install; npm config set registry https://other.example; npm install
         echo registry=https://other.example > .npmrc; npx pad@1.0.0
         printf '# /// script\\n# dependencies = ["pad"]\\n# ///\\n' > tool.py && uv run tool.py
         cp /tmp/package.json package.json && npm install
