@@ -115,7 +115,9 @@ class PlaceChecker:
             yield refusal(message, f"run it in {task_tree.work_dir}; {_IF_CONFINED}")
             return
         if discard := discard_by_git(call):
-            later = self._git_calls[self._git_calls.index(call) + 1 :]
+            # By identity, since a script can have the same call twice.
+            position = next(index for index, one in enumerate(self._git_calls) if one is call)
+            later = self._git_calls[position + 1 :]
             comes_back = discard.how == "stashes" and any(stash_verb(one) in ("pop", "apply") for one in later)
             yield from self._work.check(discard._replace(how="resets-some") if comes_back else discard)
             if discard.how == "stashes":

@@ -132,6 +132,7 @@ def test_allowed_without_a_task(free, command):
                 "git branch | grep -v main | xargs git branch -D",
                 *("git reset --hard", "git checkout .", "git restore src", "git checkout -- src/app.py", "git stash"),
                 *("git clean -fd", "rm todo.txt", "cp docs/guide.md todo.txt", "git switch -f other"),
+                "git stash && git stash pop && git stash",
             )
         ),
     ],
