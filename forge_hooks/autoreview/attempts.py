@@ -73,10 +73,11 @@ def ask(
     for part, packet in zip(parts, packets, strict=True):
         if len(packet) > commands.budget:
             raise _too_large(part, len(packet), commands.budget)
-    answers = [
-        _first_answer(request, part, packet, commands, report_progress)
-        for part, packet in zip(parts, packets, strict=True)
-    ]
+    with cleaning_up_on_signals(), temporary_copy(change, secrets) as copy:
+        answers = [
+            _first_answer(request, files, part, packet, copy, commands, report_progress)
+            for part, packet in zip(parts, packets, strict=True)
+        ]
     findings = tuple(dict.fromkeys(finding for answer in answers for finding in answer.findings))
     return Answer(not findings, "\n".join(dict.fromkeys(answer.summary for answer in answers)), findings)
 
@@ -84,37 +85,42 @@ def ask(
 def _first_answer(
     request: ReviewRequest,
     files: Sequence[PacketFile],
+    part: Sequence[PacketFile],
     packet: bytes,
+    copy: Path,
     commands: ReviewerCommands,
     report_progress: Callable[[str], None],
 ) -> Answer:
     """The first usable answer. The first reviewer gets two tries, and each fallback one."""
-    secrets = SecretFilter(request.policy)
     failures: dict[str, None] = {}
-    with cleaning_up_on_signals(), temporary_copy(request.change, secrets) as copy:
-        for command in (commands.commands[0], *commands.commands):
-            name = " ".join(command[:2])[:80]
-            report_progress(f"Asking {name} ...")
-            try:
-                with _refusing_writes(name, WriteDetector(request.repo, request.policy, copy)):
-                    finished = run_reviewer(with_absolute_paths(command), packet, copy, commands.timeout)
-                # Parse after the write check: parsing imports modules, whose bytecode may be cached in the work tree.
-                return _answer_from(finished, files, copy)
-            except UnusableAnswerError as error:
-                failures[f"{name} {error}"] = None
-                report_progress(f"No answer: it {error}")
+    for command in (commands.commands[0], *commands.commands):
+        name = " ".join(command[:2])[:80]
+        report_progress(f"Asking {name} ...")
+        try:
+            with _refusing_writes(name, WriteDetector(request.repo, request.policy, copy)):
+                finished = run_reviewer(with_absolute_paths(command), packet, copy, commands.timeout)
+            # Parse after the write check: parsing imports modules, whose bytecode may be cached in the work tree.
+            return _answer_from(finished, files, part, copy)
+        except UnusableAnswerError as error:
+            failures[f"{name} {error}"] = None
+            report_progress(f"No answer: it {error}")
     raise NoVerdictError(
         f"no reviewer answered, so nothing was signed: {'; '.join(failures)}",
         "run it again, with a longer --timeout or another reviewer as --fallback",
     )
 
 
-def _answer_from(finished: FinishedProcess, files: Sequence[PacketFile], copy: Path) -> Answer:
-    """The answer that a finished reviewer printed. A passing answer also needs exit code 0."""
+def _answer_from(
+    finished: FinishedProcess, files: Sequence[PacketFile], part: Sequence[PacketFile], copy: Path
+) -> Answer:
+    """The answer that a finished reviewer printed. A passing answer also needs exit code 0.
+
+    It must cover the hunks of its part. A finding can be about any of the files, since the copy has them all.
+    """
     crash = f"exited with code {finished.exit_code}" + (
         f" ({finished.last_error_line[:300]})" if finished.last_error_line else ""
     )
-    headers = [hunk.header for file in files for hunk in file.hunks]
+    headers = [hunk.header for file in part for hunk in file.hunks]
     try:
         answer = read_answer(finished.output, headers)
         answer = answer._replace(findings=tuple(dict.fromkeys(resolve_finding_paths(answer.findings, files, copy))))

@@ -66,6 +66,15 @@ def test_long_markdown_is_split_by_section(scenario):
     assert len(scenario.calls) > 1 and headers == [f"@@ -0,0 +{number * 100 + 1},100 @@" for number in range(12)]
 
 
+def test_a_finding_about_a_file_in_another_part_is_filed_under_that_file(scenario):
+    text = "".join(f"## Part {number}\n" + "Some words.\n" * 99 for number in range(12))
+    scenario.start({}, {"a.md": text, "b.md": text})
+    result = scenario.run("reject:b.md", "pass", flags=["--budget", "9000"])
+    assert [file["path"] for file in scenario.calls[0]["packet"]["files"]] == ["a.md"]
+    assert result.code == 1
+    assert [each["path"] for each in scenario.gate().json["findings"] if each["code"] == "review-rejected"] == ["b.md"]
+
+
 def test_a_rule_for_weakened_tests(scenario):
     with_policy(scenario, '[[review.rules]]\nwhen = "tests-weakened"\nhumans = 1\n', {"test_a.py": TEST})
     scenario.repo.commit({"test_a.py": None, "test_b.py": TEST})
