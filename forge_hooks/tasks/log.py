@@ -14,7 +14,7 @@ from forge_hooks.git.linked_trees import work_trees
 from forge_hooks.git.locate import STATE_FOLDER, locate
 from forge_hooks.git.repository import Repository
 from forge_hooks.git.status import read_status
-from forge_hooks.output.json import document
+from forge_hooks.output.json import document, redacted
 from forge_hooks.tasks.finish import end_abandoned
 from forge_hooks.tasks.records.blocked import BlockedCall, blocked_calls
 from forge_hooks.tasks.records.record import Pass
@@ -74,7 +74,7 @@ def entry_document(entry: LogEntry) -> dict[str, Any]:
         "name": escape_surrogates(task_pass.name),
         "brief": task_pass.brief and escape_surrogates(redact(task_pass.brief)),
         "status": task_pass.outcome,
-        "report": result and document(result.report),
+        "report": result and redacted(document(result.report)),
         "markers": [
             {"kind": marker.kind, "path": escape_surrogates(marker.path), "line": marker.line}
             for marker in (result.markers if result else ())

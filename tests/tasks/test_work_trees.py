@@ -39,6 +39,11 @@ def test_tasks_run_side_by_side_from_the_default_branch(project):
     assert "(deleted)\n  1  b  refused" in project.ok("log", "--all").out
 
 
+def test_the_api_spells_a_name_that_is_not_utf8_as_the_command_does(project):
+    assert project.run_task(r"""echo 1 >"src/$(printf 'a\377')" """).code == 0
+    assert task_log(project.path) == project.ok("log", "--format", "json").json["passes"]
+
+
 def test_an_existing_branch_is_used_only_on_request(project):
     assert project.run_task("echo 2 >src/a.py", "--worktree").code == 0
     assert project.run_task("true", "--worktree").code == 2
