@@ -13,7 +13,7 @@ from forge_hooks.findings import Finding, Fix
 from forge_hooks.gate import Context
 from forge_hooks.util.globs import Globs
 from forge_hooks.util.snapshot import MemorySnapshot, Snapshot
-from forge_hooks.util.text import count, quote
+from forge_hooks.util.text import allow_path_command, count
 
 
 def check_change(before: Snapshot, after: Snapshot, changed: Sequence[str], context: Context) -> list[Finding]:
@@ -77,8 +77,7 @@ def _weakened(weakening: Weakening, *, is_error: bool, in_sample: bool) -> Findi
         cause, advice = f"{setting} goes from {old} to {new}", f"set it back to {old}"
     else:
         cause, advice = f"{setting} is set to {new}", "remove the setting"
-    where = f"--path {quote(weakening.path)}"
-    command = f"forge-hooks allow {where} --code {GUARD_WEAKENED} --until {exception_end()} --reason 'why it is safe'"
+    command = allow_path_command(weakening.path, GUARD_WEAKENED, "why it is safe", exception_end())
     return Finding(
         code=GUARD_WEAKENED,
         severity="error" if is_error else "warning",

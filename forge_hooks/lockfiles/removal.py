@@ -15,7 +15,7 @@ from forge_hooks.dependencies.sources import folders_above, in_repository
 from forge_hooks.findings import Fix, Severity
 from forge_hooks.lockfiles.comparison import Comparison
 from forge_hooks.lockfiles.messages import exception_end
-from forge_hooks.util.text import quote
+from forge_hooks.util.text import allow_path_command
 
 
 def removed_lockfiles(files: Comparison) -> dict[Lockfile, list[LockfileProblem]]:
@@ -64,8 +64,7 @@ class _Removals:
         manifest = posixpath.basename(manifests[0])
         verb = "emptied" if self._after.get(old.path) else "removed"
         text = f"{old.path} is {verb} while {manifest} stays, so nothing pins its packages any more"
-        options = f"--path {quote(old.path)} --code {LOCKFILE_REMOVED} --until {exception_end()}"
-        command = f"forge-hooks allow {options} --reason 'why it needs none'"
+        command = allow_path_command(old.path, LOCKFILE_REMOVED, "why it needs none", exception_end())
         fix = Fix("restore it; if this project is meant to have no lockfile, run", command)
         severity: Severity = "warning" if old.unreadable else "error"
         return [LockfileProblem(LOCKFILE_REMOVED, text, 1, severity=severity, fix=fix)]

@@ -1,6 +1,5 @@
 """Refuses the secrets that a change adds. A finding gives the file and line, and nothing of the secret."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from forge_hooks.secrets.names import is_credential_file
 from forge_hooks.secrets.search import MAX_SEARCHED_BYTES, new_values, secrets_in, text_of
 from forge_hooks.util.globs import Globs
 from forge_hooks.util.snapshot import Snapshot
-from forge_hooks.util.text import quote
+from forge_hooks.util.text import allow_path_command
 
 _MAX_FINDINGS_IN_FILE = 20
 
@@ -113,12 +112,13 @@ def _way_out(change: Change, secrets: list[_Found]) -> str:
 
 def _secret_finding(found: _Found, way_out: str) -> Finding:
     where = f" (commit {found.commit[:12]} adds it)" if found.commit else ""
+    exception = allow_path_command(found.path, SECRET_FOUND, "made for tests")
     return Finding(
         code=SECRET_FOUND,
         path=found.path,
         line=found.line,
         message=f"{found.path} has {found.secret.name}{where}",
-        remedy=Fix(f"{way_out}; or, if it protects nothing: {_allow(found.path, SECRET_FOUND, 'made for tests')}"),
+        remedy=Fix(f"{way_out}; or, if it protects nothing: {exception}"),
     )
 
 
@@ -128,11 +128,6 @@ def _too_large_finding(path: str) -> Finding:
         severity="warning",
         path=path,
         message=f"{path} was not searched for secrets, since it is larger than {MAX_SEARCHED_BYTES >> 20} MiB",
-        remedy=Fix(f"if it holds none: {_allow(path, SECRET_NOT_SEARCHED, 'no secrets')}"),
+        remedy=Fix(f"if it holds none: {allow_path_command(path, SECRET_NOT_SEARCHED, 'no secrets')}"),
         cause="too large to search",
     )
-
-
-def _allow(path: str, code: str, reason: str) -> str:
-    glob = re.sub(r"^[!-]|[*{}\\]", "?", path)
-    return f"forge-hooks allow --path {quote(glob)} --code {code} --reason {quote(reason)}"

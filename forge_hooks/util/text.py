@@ -69,6 +69,13 @@ def quote(word: str) -> str:
     return "$'" + "".join(chr(b) if 32 <= b < 127 and b not in b"'\\#" else f"\\x{b:02x}" for b in raw) + "'"
 
 
+def allow_path_command(path: str, code: str, reason: str, until: str | None = None) -> str:
+    """The command that excuses a finding in this file. `--path` takes a glob, so `?` stands for special characters."""
+    glob = re.sub(r"^[!-]|[*{}\\]", "?", path)
+    ending = f" --until {until}" if until else ""
+    return f"forge-hooks allow --path {quote(glob)} --code {code}{ending} --reason {quote(reason)}"
+
+
 def pathspec(path: str) -> str:
     """Return a quoted pathspec that matches exactly this path, from any folder of the work tree."""
     return quote(f":(top,literal){path}" if path[0] in ":!^" or set(path) & set("*?[\\") else f":/{path}")

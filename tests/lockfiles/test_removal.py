@@ -5,6 +5,7 @@ import shlex
 import pytest
 
 from forge_hooks.policy.model import ExceptEntry
+from forge_hooks.util.globs import Globs
 from tests.dependencies.formats.examples import GRADLE_LOCK, GRADLE_VERIFICATION
 from tests.lockfiles.support import POLICY, codes, npm_lock, outcome, package, yarn_lock
 
@@ -38,6 +39,14 @@ def test_the_finding_names_both_files_and_no_line():
     [finding] = outcome(BASE, MANIFEST).findings
     assert (finding.path, finding.line) == ("app/package-lock.json", None)
     assert finding.message.startswith("app/package-lock.json is removed while package.json stays")
+
+
+@pytest.mark.parametrize("folder", ["{a,b}", "!app"])
+def test_the_suggested_exception_matches_a_path_with_glob_characters(folder):
+    manifest = {f"{folder}/package.json": "{}"}
+    [finding] = outcome({**manifest, f"{folder}/package-lock.json": LOCK}, manifest).findings
+    words = shlex.split(finding.remedy.command)
+    assert Globs((words[words.index("--path") + 1],)).matches(finding.path)
 
 
 def test_gradles_locks_do_not_take_the_place_of_its_hashes():
