@@ -44,6 +44,7 @@ def tags_on_unreviewed_content(push: Push, named_policy: Policy | None) -> Itera
 class _BranchAudit:
     def __init__(self, branch: LandedBranch) -> None:
         self.branch = branch
+        self._short_ids = [commit.id[:12] for commit in branch.commits]
         self._contents = Contents(branch.repo)
         self._run_of = cache(ApprovedRuns(branch).run_of)
 
@@ -53,7 +54,7 @@ class _BranchAudit:
         Content that the tip still has is trusted. So an unapproved edit before the tag matters only if the file is
         edited again after it. Earlier commits than the tagged one are searched only if that edit is unapproved too.
         """
-        branch, ids = self.branch, [commit.id[:12] for commit in self.branch.commits]
+        branch, ids = self.branch, self._short_ids
         edited_later, unapproved_later = set[str](), set[str]()
         for number in range(tagged + 1, len(ids)):
             run = self._run_of(number)

@@ -61,15 +61,15 @@ def run(args: argparse.Namespace) -> int:
         return 0
     # Each edit depends on the policy that was read before it, so the lock covers the read too.
     with locked_folder(repo.root):
-        if (shared := worktree_policy(repo).shared) and args.name in shared.reviewers:
+        before = worktree_policy(repo)
+        if (shared := before.shared) and args.name in shared.reviewers:
             fix = f"edit shared.toml in {shared.url} and sign it; then run: forge-hooks policy update"
             raise UsageError(f"{args.name} is a reviewer of the shared policy", fix)
-        (_add if args.reviewer_command == "add" else _remove)(repo, args)
+        (_add if args.reviewer_command == "add" else _remove)(repo, before, args)
     return 0
 
 
-def _remove(repo: Repository, args: argparse.Namespace) -> None:
-    before = worktree_policy(repo)
+def _remove(repo: Repository, before: Policy, args: argparse.Namespace) -> None:
     if args.key is None:
         remove_reviewer(repo, before, args.name)
         say(f"Removed {args.name}, whose approvals and rejections stop counting once this lands.")
@@ -88,8 +88,7 @@ def _remove(repo: Repository, args: argparse.Namespace) -> None:
     say_how_to_land(repo)
 
 
-def _add(repo: Repository, args: argparse.Namespace) -> None:
-    before = worktree_policy(repo)
+def _add(repo: Repository, before: Policy, args: argparse.Namespace) -> None:
     keys, addresses = ([], []) if args.key_file is None else read_key_file(args.key_file)
     emails = args.email or ([] if args.kind else _unclaimed(before, args.name, addresses))
     start_policy(repo)

@@ -221,7 +221,8 @@ def _size_of(diff: _FolderDiff, sizes: dict[_FolderPair, _Size]) -> _Size:
     return _Size(files, folders, characters)
 
 
-def renames_between(repo: Repository, old: str, new: str) -> dict[str, str]:
+@lru_cache(maxsize=256)
+def renames_between(repo: Repository, old: str, new: str) -> Mapping[str, str]:
     """The new path of each file that was renamed between two commits, by its old path.
 
     This asks git itself, since its merge must agree, and libgit2 scores otherwise.

@@ -44,7 +44,7 @@ class LockfileChecker:
         self._is_ignored = Globs(policy.ignore, ignore_case=ignore_case).matches
         self._exceptions = Exceptions(policy.exceptions, ignore_case)
         self._problems_in = cache(lambda lock: [] if lock.unreadable else list(Rules(lock, self.trust).problems()))
-        self._no_list = NoList(policy)
+        self._no_list = NoList(policy, self.trust)
 
     def lockfiles(self, snapshot: Snapshot, read: Read | None = None) -> LockfileSet:
         """The snapshot's files, without those that the policy ignores."""

@@ -22,9 +22,9 @@ _FROM_FILE_HOST: tuple[Kind, ...] = ("download", "channel")
 
 
 class NoList:
-    def __init__(self, policy: LockfilePolicy) -> None:
+    def __init__(self, policy: LockfilePolicy, trust: Trust) -> None:
         self._policy = policy
-        self._trust = Trust(policy)
+        self._trust = trust
         self._list_for = cache(lambda files: [*map(parse_prefix, prefixes_to_allow(sources_in(files.locks, policy)))])
         self._shows_file_host = cache(self._find_file_host)
 

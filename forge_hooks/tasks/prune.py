@@ -21,7 +21,7 @@ def prune_task_state(workspace: Workspace) -> None:
     passes = workspace.store.passes()
     to_keep = list(_passes_to_keep(passes, Quarantine(workspace.folder).unfinished_jobs()))
     _prune_snapshots(workspace.blobs, passes, to_keep)
-    delete_unneeded_credentials(workspace)
+    delete_unneeded_credentials(workspace, passes)
     _prune_records(workspace, passes, to_keep)
     prune_quarantines(workspace.repo, workspace.folder)
 

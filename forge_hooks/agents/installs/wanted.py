@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -142,9 +143,15 @@ class Wanted:
 
     def _constrained(self, package: Artifact) -> Artifact:
         """Within what the command's constraints files allow."""
+        constraints = [package.constraint, *self._constraints_by_name.get(package.name, ())]
+        return package._replace(constraint=",".join(filter(None, constraints)))
+
+    @cached_property
+    def _constraints_by_name(self) -> dict[str, list[str]]:
         is_python = self._manager.resolver in ("pip", "uv")
-        constraints = [package.constraint]
+        constraints: dict[str, list[str]] = {}
         for name in self._command.values("-c", "--constraint", "--constraints") if is_python else ():
             locks, _ = self._project.read_requirements(file_in(self._command.folder, name))
-            constraints += (one.constraint for lock in locks for one in lock.artifacts if one.name == package.name)
-        return package._replace(constraint=",".join(filter(None, constraints)))
+            for package in (one for lock in locks for one in lock.artifacts):
+                constraints.setdefault(package.name, []).append(package.constraint)
+        return constraints

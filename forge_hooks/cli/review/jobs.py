@@ -12,15 +12,14 @@ from forge_hooks.cli.review.screen import one_line_each, refuses
 from forge_hooks.engine.requests import check_as_a_server_would
 from forge_hooks.errors import CannotCheckError, ForgeError, UsageError
 from forge_hooks.findings import Finding
-from forge_hooks.git.branches import default_branch, tracked_branches, tracked_default_tip
+from forge_hooks.git.branches import default_branch, tracked_branches
 from forge_hooks.git.repository import Repository
 from forge_hooks.git.targets import Targets
-from forge_hooks.policy.model import Policy
 from forge_hooks.review.records.keys import find_key
 from forge_hooks.review.workflow import after_publish, signing
 from forge_hooks.review.workflow.own_records import existing_verdict
 from forge_hooks.review.workflow.policies import remote_policy
-from forge_hooks.review.workflow.remote_changes import RemoteChange, fetch_branches, require_remote
+from forge_hooks.review.workflow.remote_changes import fetch_branches, require_remote
 from forge_hooks.review.workflow.request import ReviewRequest
 from forge_hooks.review.workflow.signing import Signer
 from forge_hooks.util.globs import Globs
@@ -77,23 +76,20 @@ def run_upgrades(args: argparse.Namespace) -> int:
     if not signer.reviewer.upgrades:
         fix = "give the job a key of its own: forge-hooks reviewer add NAME KEYS_FILE --agent --upgrades"
         raise UsageError(f"{signer.reviewer.name} is not limited to upgrades, so it may not sign unseen", fix)
+    default, tips = default_branch(repo), tracked_branches(repo, remote).tips
+    targets = Targets(repo, default, policy.is_protected)
     for change in sorted(each for each in changes if branches.matches(str(each.branch))):
         try:
-            if request := _unlanded_request(repo, policy, change):
+            target = targets.infer(change.commit)
+            tip = tips.get(target)
+            base = tip and repo.merge_base(tip, change.commit)
+            if base not in (None, change.commit):
+                request = change.request(repo, policy, target, tip, base, tips.get(default))
                 say(*(f"{change.branch}: {line}" for line in _approve_upgrades(request, signer)))
         except ForgeError as error:
             exit_code = _report_failure(str(change.branch), error)
     _publish(repo, remote)
     return exit_code
-
-
-def _unlanded_request(repo: Repository, policy: Policy, change: RemoteChange) -> ReviewRequest | None:
-    target = Targets(repo, default_branch(repo), policy.is_protected).infer(change.commit)
-    tip = tracked_branches(repo, change.remote).tips.get(target)
-    base = tip and repo.merge_base(tip, change.commit)
-    if base in (None, change.commit):
-        return None
-    return change.request(repo, policy, target, tip, base, tracked_default_tip(repo, change.remote))
 
 
 def _approve_upgrades(request: ReviewRequest, signer: Signer) -> list[str]:

@@ -3,9 +3,9 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
@@ -69,9 +69,14 @@ class Registry(BaseRegistry):
     def _setting(self, manifest: Lockfile, group: str, name: str, key: str) -> Source:
         """The nearest value of `group.name.key`, or an empty one, with whose settings have it."""
         for file in self.settings_above(manifest, (".cargo/config", ".cargo/config.toml")):
-            if not file.unreadable and (value := table(table(toml_file.parse(file.text), group), name).get(key)):
+            if not file.unreadable and (value := table(table(self._parse(file.text), group), name).get(key)):
                 return Source(str(value), "repository")
         return Source(str(table(table(self._user_config, group), name).get(key, "")), "user")
+
+    @cached_property
+    def _parse(self) -> Callable[[str], dict[str, Any]]:
+        """Each requirement looks up several settings in the same files."""
+        return cache(toml_file.parse)
 
     @cached_property
     def _user_config(self) -> dict[str, Any]:

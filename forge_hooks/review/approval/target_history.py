@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from itertools import pairwise
 from posixpath import basename
 from typing import NamedTuple
@@ -15,7 +15,6 @@ from forge_hooks.review.approval.contents import Contents
 from forge_hooks.review.records.record import Version
 
 _MAX_FILES_COMPARED = 100
-_renames_between = lru_cache(maxsize=256)(renames_between)
 
 
 class FileHistory(NamedTuple):
@@ -58,7 +57,7 @@ class TargetHistory:
         if at_path[-1]:  # Git compares only the two ends, so for it the file has not moved.
             return by_commit if by_commit.path == path else FileHistory(path, at_path)
         if base and at_path[0]:
-            renamed = _renames_between(self._history.repo, base, str(self._tip)).get(path)
+            renamed = renames_between(self._history.repo, base, str(self._tip)).get(path)
         else:  # The file came with a branch that was merged since, and a later merge of it starts from there.
             is_similar = self._contents.are_similar(next(filter(None, at_path)), by_commit.versions[-1])
             renamed = by_commit.path if is_similar else None
@@ -113,7 +112,7 @@ class TargetHistory:
         changes = self._history.changes(commit).values()
         if not commit.first_parent or all(each.new for each in changes) or all(each.old for each in changes):
             return {}
-        renames = _renames_between(self._history.repo, commit.first_parent, commit.id)
+        renames = renames_between(self._history.repo, commit.first_parent, commit.id)
         return {old: new for old, new in renames.items() if POLICY_FILE not in (old, new)}
 
     def _deleted_files_like(self, path: str, entry: TreeEntry) -> list[str]:

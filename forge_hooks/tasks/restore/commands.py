@@ -54,7 +54,7 @@ def restore(workspace: Workspace, current: Pass) -> UndoResult:
         warnings.append(incomplete(None, message, fixes.reset_branch(branch, target)))
     if result and refused and not warnings:
         workspace.store.save(current._replace(result=result._replace(restored=True)))
-        delete_unneeded_credentials(workspace)
+        delete_unneeded_credentials(workspace, workspace.store.passes())
     return written._replace(warnings=warnings, target_name=target_name)
 
 
