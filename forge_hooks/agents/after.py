@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def after_call(event: Adapter) -> Iterator["Finding"]:
     for location in watched_work_trees(event.all_folders):
         file = RecordFile(location, event.session)
-        if (record := file.load()) and record.is_of(event):
+        if (record := file.load()) and event.is_in_turn(record.turn):
             check = _WorkCheck(event, file, record)
             yield from check.run()
             if check.record != record:

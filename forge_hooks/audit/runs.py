@@ -101,8 +101,7 @@ class ApprovedRuns:
 
     def _has_own_approval(self, number: int) -> bool:
         """Whether a record lists exactly this commit's edits. That is the usual case, and needs no search."""
-        version = self._contents.version
-        edits = {path: Edit(version(old), version(new)) for path, old, new in self._branch.files(number).values()}
+        edits = {file.path: self._contents.edit_of(file) for file in self._branch.files(number).values()}
         for path, edit in islice(edits.items(), 1):
             envelopes = self._branch.store.about(path, name_prefix("approve", edit.old))
             return any(envelope.record.files == edits for envelope in envelopes)
@@ -149,7 +148,7 @@ class ApprovedRuns:
         last_edits = {path: number for number in numbers for path in branch.files(number)}
         for number in numbers[:-1]:
             merged_later = [parent for merge, parent in merged if merge > number]
-            for path, old, new in branch.files(number).values():
+            for path, file in branch.files(number).items():
                 if last_edits[path] == number:
                     continue
                 is_apart = not self._could_be_draft(number, last_edits[path], path, signed_at)
@@ -157,7 +156,7 @@ class ApprovedRuns:
                     continue
                 ends = branch.commits[run.first].first_parent, branch.commits[run.last].id
                 whole = Edit(*(version_in(commit, path) for commit in ends))
-                if contents.contains_edit(path, Edit(contents.version(old), contents.version(new)), whole.new):
+                if contents.contains_edit(path, contents.edit_of(file), whole.new):
                     continue
                 came_by_merge = (contents.contains_edit(path, whole, version_in(each, path)) for each in merged_later)
                 if is_apart or (whole.old != whole.new and any(came_by_merge)):

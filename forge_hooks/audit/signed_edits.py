@@ -148,10 +148,10 @@ class SignedEdits:
 
     def _edits_of(self, path: str, first: int) -> Iterator[tuple[int, Edit]]:
         """Each commit from `first` on that changes the file, with its edit. A rename is followed."""
-        branch, version = self._branch, self._contents.version
+        branch = self._branch
         for number in range(first, len(branch.commits)):
             if file := branch.files(number).get(path):
-                yield number, Edit(version(file.old), version(file.new))
+                yield number, self._contents.edit_of(file)
                 if file.new is None:
                     path = self._history_up_to(number).follow_renames(path, branch.commits[number].first_parent).path
 

@@ -28,11 +28,7 @@ class SquashedBranches:
 
     def _are_same_edits(self, of_branch: Iterable[FileChange], landed: Iterable[FileChange]) -> bool:
         from forge_hooks.review.approval.contents import Contents
-        from forge_hooks.review.records.record import Edit
 
         contents = Contents(self._repo)
-        ours, theirs = (
-            {path: Edit(contents.version(old), contents.version(new)) for path, old, new in side}
-            for side in (of_branch, landed)
-        )
+        ours, theirs = ({file.path: contents.edit_of(file) for file in side} for side in (of_branch, landed))
         return all(contents.same_edit(path, edit, theirs[path]) for path, edit in ours.items())

@@ -15,7 +15,6 @@ from forge_hooks.git.objects import FileChange
 from forge_hooks.git.trees import entry_at
 from forge_hooks.policy.model import Policy
 from forge_hooks.review.approval.contents import Contents
-from forge_hooks.review.records.record import Edit
 from forge_hooks.util.text import quote
 
 
@@ -74,5 +73,5 @@ class _BranchAudit:
         return None
 
     def _has_edit(self, number: int, file: FileChange) -> bool:
-        version, entry = self._contents.version, entry_at(self.branch.repo, self.branch.commits[number].id, file.path)
-        return self._contents.contains_edit(file.path, Edit(version(file.old), version(file.new)), version(entry))
+        contents, entry = self._contents, entry_at(self.branch.repo, self.branch.commits[number].id, file.path)
+        return contents.contains_edit(file.path, contents.edit_of(file), contents.version(entry))

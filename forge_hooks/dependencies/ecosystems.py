@@ -65,6 +65,10 @@ class Format(NamedTuple):
     def ecosystem(self) -> "Ecosystem":
         return _ECOSYSTEM_BY_READER[self.reader]
 
+    @property
+    def is_handwritten(self) -> bool:
+        return self.is_settings or self.has_references
+
 
 class Ecosystem(NamedTuple):
     """The package managers that share one public registry and one set of package names."""

@@ -5,11 +5,11 @@ only for a file with a likely extension that has, before or after the change, a 
 that is a list of packages about which a registry would be asked.
 """
 
-import posixpath
 import re
 from collections.abc import Iterable
 from itertools import filterfalse
 
+from forge_hooks.util.paths import prefixes
 from forge_hooks.util.snapshot import Snapshot
 
 _LIKELY_EXTENSIONS = frozenset({"txt", "in", "pip", "req", "reqs", "list", "lock", "frozen"})
@@ -34,11 +34,7 @@ _INCLUDERS_BY_EXTENSION = {
 def possible_includers(path: str) -> list[str]:
     """The settings files that are checked again when this one changes: those of its folder and of each above it."""
     names = _INCLUDERS_BY_EXTENSION.get(path.rpartition(".")[2], ())
-    includers = []
-    while names and path:
-        path = posixpath.dirname(path)
-        includers += [posixpath.join(path, name) for name in names]
-    return includers
+    return [folder + name for folder in prefixes(path) for name in names] if names else []
 
 
 def settings_that_may_include(snapshot: Snapshot, paths: Iterable[str]) -> list[str]:

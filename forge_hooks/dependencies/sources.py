@@ -9,6 +9,7 @@ from forge_hooks.dependencies.ecosystems import Ecosystem
 from forge_hooks.dependencies.model import Artifact, Kind, Lockfile, Origin, Position
 from forge_hooks.dependencies.naming import python_name
 from forge_hooks.util.addresses import FORGES, Address, Prefix, parse_address, prefix_of, unquote
+from forge_hooks.util.paths import prefixes
 
 _COMMIT = r"[0-9a-fA-F]{40}(?:[0-9a-fA-F]{24})?"
 _COMMIT_ARCHIVE = rf"(?:(?:legacy\.)?(?:tar\.gz|zip)|tarball|zipball|archive|get)/({_COMMIT})(?:\.tar\.gz|\.zip)?"
@@ -39,8 +40,7 @@ def in_repository(lockfile: str, path: str) -> str | None:
 
 def folders_above(path: str) -> list[str]:
     """The file's folder and those above it, nearest first. The root is ""."""
-    parts = path.split("/")
-    return ["/".join(parts[:end]) for end in reversed(range(len(parts)))]
+    return [prefix[:-1] for prefix in prefixes(path)]
 
 
 def repository_of(address: Address) -> Prefix:

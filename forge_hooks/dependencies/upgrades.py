@@ -43,7 +43,7 @@ def why_not_an_upgrade(change: "Change", path: str, policy: Policy) -> str | Non
     if any(lock.why_incomplete or not lock.text for lock in (old, new)):
         return "it cannot be read in full"
     try:
-        if new.format.is_settings or new.format.has_references or new.format == REQUIREMENTS:
+        if new.format.is_handwritten or new.format == REQUIREMENTS:
             line = other_edit_of_handwritten(old.text, new.text, _moves_in_handwritten(old, new))
         else:
             moved = [_require_move(diff, row) for diff, row in files.packages_of(path)]

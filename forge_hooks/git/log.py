@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from forge_hooks.git.objects import FileChange, decode_name, entry_of
+from forge_hooks.git.objects import FileChange, entry_of, fields_of
 from forge_hooks.git.repository import Repository, ShallowCloneError
 
 _COMMITS_PER_RUN = 1000
@@ -44,7 +44,7 @@ def changes_of_each(repo: Repository, commits: list[Commit]) -> Iterator[list[Fi
     lines = [" ".join([commit.id, *commit.parents[:1]]) for commit in commits]
     for start in range(0, len(lines), _COMMITS_PER_RUN):
         pairs = "".join(f"{line}\n" for line in lines[start : start + _COMMITS_PER_RUN])
-        fields = iter(decode_name(repo.git.run("diff-tree", *_DIFF_OPTIONS, stdin=pairs.encode())).split("\0")[:-1])
+        fields = iter(fields_of(repo.git.run("diff-tree", *_DIFF_OPTIONS, stdin=pairs.encode())))
         changes: list[list[FileChange]] = []
         for field in fields:
             if not field.startswith(":"):

@@ -65,6 +65,16 @@ def decode_name(raw: bytes) -> str:
     return raw.decode("utf-8", "surrogateescape")
 
 
+def fields_of(output: bytes) -> list[str]:
+    """The fields of git's output with `-z`."""
+    return decode_name(output).split("\0")[:-1]
+
+
+def pairs_of(output: bytes) -> list[tuple[str, str]]:
+    fields = fields_of(output)
+    return list(zip(fields[::2], fields[1::2], strict=True))
+
+
 def encode_name(name: str) -> bytes:
     return name.encode("utf-8", "surrogateescape")
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from forge_hooks.git.objects import decode_name
+from forge_hooks.git.objects import decode_name, pairs_of
 from forge_hooks.git.repository import Repository
 
 _MAX_COMMITS = 1000
@@ -57,9 +57,8 @@ def blobs_committed_since(repo: Repository, base: str | None, other_tips: Sequen
     ]
     options = ("--stdin", "-r", "-m", "-z", "--root", "--no-commit-id", "--no-renames", "--diff-filter=d")
     commits = repo.git.run("rev-list", f"--max-count={_MAX_COMMITS}", *tips, "--")
-    fields = decode_name(repo.git.run("diff-tree", *options, stdin=commits)).split("\0")[:-1]
     versions: dict[str, list[str]] = {}
-    for summary, path in zip(fields[::2], fields[1::2], strict=True):
+    for summary, path in pairs_of(repo.git.run("diff-tree", *options, stdin=commits)):
         versions.setdefault(path, []).append(summary.split()[3])
     return versions
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from forge_hooks.errors import CannotCheckError
 from forge_hooks.git.locate import WorkTreeLocation, named_work_tree
-from forge_hooks.git.objects import TreeEntry, decode_name
+from forge_hooks.git.objects import TreeEntry, fields_of
 from forge_hooks.git.process import Git, command_error
 
 _STATUS = "status --porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all --ignored=matching"
@@ -57,7 +57,7 @@ class PendingStatus:
                 return CannotCheckError(f"git status did not end within {_MAX_SECONDS} s", "git status")
         if process.returncode:
             return command_error(CompletedProcess(["status"], process.returncode, output, errors))
-        return _parse(decode_name(output).split("\0")[:-1])
+        return _parse(fields_of(output))
 
 
 def read_status(location: WorkTreeLocation) -> Status:
@@ -70,7 +70,7 @@ def git_in(location: WorkTreeLocation) -> Git:
 
 def hidden_from_status(location: WorkTreeLocation) -> list[str]:
     """The files that are marked assume-unchanged or skip-worktree. Git does not say whether they have changed."""
-    rows = decode_name(git_in(location).run("ls-files", "-v", "-z")).split("\0")[:-1]
+    rows = fields_of(git_in(location).run("ls-files", "-v", "-z"))
     return [row[2:] for row in rows if row[0] in "hsS"]
 
 

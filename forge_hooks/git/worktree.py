@@ -19,6 +19,7 @@ from forge_hooks.git.objects import (
     TreeEntry,
     decode_name,
     encode_name,
+    fields_of,
     on_disk,
 )
 from forge_hooks.git.repository import Repository
@@ -164,7 +165,7 @@ def checked_out_content(repo: Repository, path: str, blob: str) -> bytes:
 def conflict_stages(repo: Repository) -> dict[str, list[str]]:
     """Each conflicted path's index entries, as `MODE ID STAGE`."""
     stages: dict[str, list[str]] = {}
-    for row in decode_name(repo.git.run("-C", str(repo.root), "ls-files", "--unmerged", "-z")).split("\0")[:-1]:
+    for row in fields_of(repo.git.run("-C", str(repo.root), "ls-files", "--unmerged", "-z")):
         entry, _, path = row.partition("\t")
         stages.setdefault(path, []).append(entry)
     return stages

@@ -125,8 +125,7 @@ def _candidates(
         if may_affect_linked_settings(path):
             return True
         if file_format := format_in(after, path):
-            is_handwritten = file_format.is_settings or file_format.has_references
-            return not (is_handwritten and _keeps_sources(before, after, path, read))
+            return not (file_format.is_handwritten and _keeps_sources(before, after, path, read))
         return is_watched(path) and (
             has_lines_to_check(after, path, with_names=with_names) or has_lines_to_check(before, path)
         )

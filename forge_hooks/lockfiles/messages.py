@@ -104,8 +104,7 @@ def _excerpt(lock: Lockfile, problem: LockfileProblem, text: str) -> str | None:
     """The line to show under a finding. None if it is too long, or may contain a secret that cannot be hidden."""
     if len(text) > MAX_SHOWN_LENGTH or problem.code.points_at == "file" or not (text := text.strip()):
         return None
-    is_handwritten = lock.format.is_settings or lock.format.has_references
-    if is_handwritten and (re.search(_SECRET_SETTING, text) or has_password_option(text)):
+    if lock.format.is_handwritten and (re.search(_SECRET_SETTING, text) or has_password_option(text)):
         return None
     # An MCP server's arguments are on another line than the program that gives them their meaning.
     if lock.format.ecosystem.purl_type == "mcp":

@@ -16,7 +16,7 @@ Packages = dict[tuple[str, str], list[Artifact]]
 
 def locked_packages(lock: Lockfile, base: FileBase | None) -> Packages:
     """The file's remote packages. With a base, only those that have an artifact that it lacks."""
-    if lock.unreadable or lock.format.is_settings or lock.format.has_references:
+    if lock.unreadable or lock.format.is_handwritten:
         return {}
     grouped: Packages = defaultdict(list)
     for artifact in lock.artifacts:

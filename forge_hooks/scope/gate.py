@@ -55,7 +55,7 @@ def check_change(change: Change, context: Context) -> Report:
                 findings.append(finding)
     for limit in classifier.limits:
         findings.extend(spec_findings(change, limit, work, context.approved_by_human))
-    findings.extend(secrets.check_change(change, history, classifier.policy))
+    findings.extend(secrets.check_change(change, history, context.earlier, classifier.policy))
     return Report(findings=tuple(findings), scope=split)
 
 

@@ -67,13 +67,12 @@ class _Search:
         return any(excused == code and globs.matches(path) for excused, globs in self._excused)
 
 
-def check_change(change: Change, history: Sequence[WrittenFile], policy: ScopePolicy) -> list[Finding]:
+def check_change(
+    change: Change, history: Sequence[WrittenFile], earlier: Sequence[Snapshot], policy: ScopePolicy
+) -> list[Finding]:
     """Search what the change's commits write, and what it ends with."""
     repo, search = change.repo, _Search(policy)
-    bases = [
-        change.before,
-        *(GitSnapshot(repo, commit) for commit in (*change.merge.other_parents, *change.push.published_bases)),
-    ]
+    bases = [change.before, *earlier]
     if change.initial and change.base and change.push.ref and change.push.new_commits is None:
         # A first push starts from the commit that added the policy, but it publishes all the earlier ones too.
         publishes_all = change.mode is Mode.PUSH and change.target == change.push.default_branch

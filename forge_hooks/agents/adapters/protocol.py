@@ -171,6 +171,10 @@ class Adapter(ABC):
     def turn(self) -> str:
         return str(self.fields.get(self.TURN_FIELD) or "") if self.TURN_FIELD else ""
 
+    def is_in_turn(self, turn: str) -> bool:
+        """A turn that the user interrupts has no stop event, so only its id tells. With no id, any turn counts."""
+        return not (turn and self.turn) or turn == self.turn
+
     @property
     def folders(self) -> list[Path]:
         """Where the agent is working now."""

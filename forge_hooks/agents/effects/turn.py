@@ -28,7 +28,7 @@ def before_command(event: Adapter, statuses: Mapping[WorkTreeLocation, "PendingS
         # A failure must not block every command, including the one that would repair it. `after_command` reports it.
         with suppress(OSError, ForgeError):
             was_idle, baseline = file.clear_idle(), file.load()
-            if baseline and _is_from_another_turn(baseline, event):
+            if baseline and not event.is_in_turn(baseline.turn):
                 baseline = None
                 file.forget_running()
             # What changed while no command was running is the user's work, often because the agent asked for it.
@@ -62,7 +62,7 @@ def after_command(event: Adapter) -> Iterator["Finding"]:
 def at_stop(event: Adapter) -> Iterator[tuple[WorkTreeLocation, list["Finding"]]]:
     """Every difference from each work tree's baseline, from a full comparison."""
     for file in _baseline_files(event):
-        if (baseline := file.load()) and not _is_from_another_turn(baseline, event):
+        if (baseline := file.load()) and event.is_in_turn(baseline.turn):
             file.clear_idle()
             yield file.location, _compare(file, baseline, event)[0]
 
@@ -85,11 +85,6 @@ def end_turn(event: Adapter) -> None:
 def _baseline_files(event: Adapter) -> list[BaselineFile]:
     locations = watched_work_trees(event.all_folders)
     return [BaselineFile(location, event.session) for location in locations]
-
-
-def _is_from_another_turn(baseline: Baseline, event: Adapter) -> bool:
-    """A turn that the user interrupts has no stop event."""
-    return bool(baseline.turn and event.turn) and baseline.turn != event.turn
 
 
 def _may_have_new_forbidden_file(file: BaselineFile, baseline: Baseline) -> bool:

@@ -5,7 +5,6 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from forge_hooks.agents.adapters.protocol import Adapter
 from forge_hooks.agents.effects.baseline import BaselineFile
 from forge_hooks.git.disk import stamp_of
 from forge_hooks.git.locate import WorkTreeLocation
@@ -35,9 +34,6 @@ class TurnRecord(NamedTuple):
     """The stamp of each path outside the scope that a command of this turn changed."""
     failure: str = ""
     """Why the work could not be saved, until the agent has been told."""
-
-    def is_of(self, event: Adapter) -> bool:
-        return not (self.turn and event.turn) or self.turn == event.turn
 
     @property
     def is_fresh(self) -> bool:

@@ -21,7 +21,7 @@ def saving_work(event: Adapter, call: Call) -> Iterator[dict[WorkTreeLocation, "
     for location in watched_work_trees(event.all_folders):
         file = RecordFile(location, event.session)
         record = file.load()
-        record = record if record and record.is_of(event) else None
+        record = record if record and event.is_in_turn(record.turn) else None
         if not (record and record.is_fresh):
             from forge_hooks.git.status import PendingStatus
 

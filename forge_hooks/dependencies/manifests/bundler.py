@@ -61,9 +61,10 @@ class _Gemfile:
             # Options may be kept in a variable, for a later `gem`.
             if key[:2] in (("key", "git"), ("key", "github")) and value.kind == "string":
                 self._read_source("", key.text, [value])
-        for start, end in pairwise([*starts, len(tokens)]):
-            self._read_call(tokens[start].text, tokens[start + 1 : end])
-        self._follow_blocks(tokens, starts)
+        calls = {start: tokens[start + 1 : end] for start, end in pairwise([*starts, len(tokens)])}
+        for start, arguments in calls.items():
+            self._read_call(tokens[start].text, arguments)
+        self._follow_blocks(tokens, calls)
 
     def _read_indirect_code(self, tokens: list[Token]) -> None:
         """Warn of code that can set a source in a way that is not read."""
@@ -85,10 +86,9 @@ class _Gemfile:
             if registry := self._default_registry if own_registry is None else own_registry:
                 add_requirement(self._lock, name.text, "", name.line, registry, constraint)
 
-    def _follow_blocks(self, tokens: list[Token], starts: list[int]) -> None:
+    def _follow_blocks(self, tokens: list[Token], calls: dict[int, list[Token]]) -> None:
         """Note each gem with the registry that serves it."""
         source: str | None = None
-        calls = {start: tokens[start + 1 : end] for start, end in pairwise([*starts, len(tokens)])}
         for index, token in enumerate(tokens):
             mark = token.text if token.kind in ("word", "other") else ""
             if index in calls and mark == "gem":

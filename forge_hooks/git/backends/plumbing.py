@@ -13,7 +13,7 @@ from typing import IO
 from forge_hooks.errors import CannotCheckError
 from forge_hooks.git.backends.interface import Staged
 from forge_hooks.git.locate import common_dir_of
-from forge_hooks.git.objects import FileChange, TreeEntry, decode_name, entry_of
+from forge_hooks.git.objects import FileChange, TreeEntry, decode_name, entry_of, fields_of, pairs_of
 from forge_hooks.git.process import Git, command_error, stall_error, stall_timeout
 
 _RAW_DIFF = ("--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=none")
@@ -141,7 +141,7 @@ class PlumbingBackend:
         base = tree or self._git.run("hash-object", "-t", "tree", "--stdin").decode().strip()
         fields = self._git.run("diff-index", "--cached", *_RAW_DIFF, "--ita-invisible-in-index", base, "--")
         staged = Staged([], [])
-        for summary, path in _pairs(fields):
+        for summary, path in pairs_of(fields):
             old_mode, new_mode, old_id, new_id, status = summary.lstrip(":").split()
             if status == "U":
                 staged.conflicts.append(path)
@@ -151,7 +151,7 @@ class PlumbingBackend:
         return staged
 
     def index_entry(self, path: str) -> TreeEntry | None:
-        for row in _fields(self._git.run("ls-files", "--stage", "-z", "--", f":(literal){path}")):
+        for row in fields_of(self._git.run("ls-files", "--stage", "-z", "--", f":(literal){path}")):
             summary, _, name = row.partition("\t")
             mode, object_id, stage = summary.split()
             if name == path and stage == "0":
@@ -159,9 +159,9 @@ class PlumbingBackend:
         return None
 
     def unstaged(self, untracked: bool) -> list[str]:
-        paths = [path for _, path in _pairs(self._git.run("diff-files", *_RAW_DIFF))]
+        paths = [path for _, path in pairs_of(self._git.run("diff-files", *_RAW_DIFF))]
         if untracked:
-            paths += _fields(self._git.run("ls-files", "--others", "--exclude-standard", "-z"))
+            paths += fields_of(self._git.run("ls-files", "--others", "--exclude-standard", "-z"))
         return [path.rstrip("/") for path in paths]
 
     def hash_file(self, path: str, store: bool) -> str:
@@ -171,12 +171,3 @@ class PlumbingBackend:
         while self._batches:
             with contextlib.suppress(OSError):
                 self._batches.popitem()[1].communicate()
-
-
-def _fields(output: bytes) -> list[str]:
-    return decode_name(output).split("\0")[:-1]
-
-
-def _pairs(output: bytes) -> list[tuple[str, str]]:
-    fields = _fields(output)
-    return list(zip(fields[::2], fields[1::2], strict=True))

@@ -10,7 +10,7 @@ from itertools import pairwise
 from forge_hooks.change import content_of
 from forge_hooks.git.hunks import MAX_DIFF_BYTES, MAX_DIFF_LINES
 from forge_hooks.git.merge import BINARY_TEST_BYTES, merge_text
-from forge_hooks.git.objects import EXECUTABLE, FILE, SUBMODULE, TreeEntry
+from forge_hooks.git.objects import EXECUTABLE, FILE, SUBMODULE, FileChange, TreeEntry
 from forge_hooks.git.repository import Repository
 from forge_hooks.policy.model import POLICY_FILE
 from forge_hooks.review.records.delta import Delta, steps_between
@@ -119,6 +119,9 @@ class Contents:
             return None
         steps = steps_between(self.read(old) or b"", self.read(new) or b"")
         return Delta(old.object_id, new.object_id, steps) if len(steps) <= _MAX_DELTA_LENGTH else None
+
+    def edit_of(self, file: FileChange) -> Edit:
+        return Edit(self.version(file.old), self.version(file.new))
 
     def contains_edit(self, path: str, edit: Edit, version: Version | None) -> bool:
         """Whether the version already has the edit: applying it would change nothing."""
