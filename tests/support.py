@@ -17,6 +17,8 @@ from tests.warm import forks
 
 PROJECT = Path(__file__).resolve().parent.parent
 PROGRAM = str(Path(sys.executable).with_name("forge-hooks"))
+UNMEASURED = dict.fromkeys(("COVERAGE_PROCESS_START", "COVERAGE_PROCESS_CONFIG"))
+"""The `env` of a process whose writes are made to fail, since coverage could not save its data there."""
 HASH = "sha512-" + "A" * 86 + "=="
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import tomli
 
-from tests.support import PROGRAM, make_key, npm_lock
+from tests.support import PROGRAM, UNMEASURED, make_key, npm_lock
 
 
 def allowed(repo):
@@ -82,7 +82,7 @@ def test_bad_input_leaves_the_policy_alone(repo, policy, url):
 def test_a_write_that_fails_half_way_loses_nothing(repo):
     policy = "[lockfiles]\nallow = []\n" + "# remark\n" * 1000
     repo.commit({"forge-hooks.toml": policy})
-    result = repo.run("sh", "-c", f"ulimit -f 4; {PROGRAM} allow a.example")
+    result = repo.run("sh", "-c", f"ulimit -f 4; {PROGRAM} allow a.example", env=UNMEASURED)
     assert result.code == 3 and "too large: " in result.err and "forge-hooks.toml\n   = fix: make room" in result.err
     assert repo.git("status", "--porcelain") == ""
 

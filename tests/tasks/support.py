@@ -5,7 +5,7 @@ import stat
 import subprocess
 import sys
 
-from tests.support import PROGRAM, Repo
+from tests.support import PROGRAM, UNMEASURED, Repo
 
 POLICY = """
 [scope]
@@ -71,7 +71,7 @@ class Project(Repo):
     def patched(self, prelude, *arguments):
         """Run a task command in a process that runs `prelude` first."""
         program = f"import sys\nfrom forge_hooks.cli.main import main\n{prelude}\nsys.exit(main(sys.argv[1:]))"
-        return self.run(sys.executable, "-c", program, "task", *arguments)
+        return self.run(sys.executable, "-c", program, "task", *arguments, env=UNMEASURED)
 
     @property
     def state(self):

@@ -15,7 +15,7 @@ from forge_hooks.git.repository import Repository
 from forge_hooks.tasks.undo.put_back import list_states, undo
 from tests.agents.support import Session, call, shell
 from tests.agents.work.support import WIPE, everything
-from tests.support import PROGRAM, Repo
+from tests.support import PROGRAM, UNMEASURED, Repo
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and resource limits")
 
@@ -93,7 +93,7 @@ def with_file_limit(repo, limit, *arguments, stdin=""):
         "import resource, sys\nfrom forge_hooks.cli.main import main\n"
         f"resource.setrlimit(resource.RLIMIT_FSIZE, ({limit}, {limit}))\nsys.exit(main(sys.argv[1:]))"
     )
-    return repo.run(sys.executable, "-B", "-c", program, *arguments, stdin=stdin)
+    return repo.run(sys.executable, "-B", "-c", program, *arguments, stdin=stdin, env=UNMEASURED)
 
 
 @pytest.mark.parametrize("limit", [0, 100_000])
